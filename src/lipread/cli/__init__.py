@@ -1,0 +1,45 @@
+"""The `lipread` command. Each command imports what it needs, so that the rest stay quick."""
+
+import os
+import sys
+
+import typer
+
+from lipread.cli import data, learning, papers, reading
+from lipread.cli.console import say
+from lipread.errors import LipreadError
+
+app = typer.Typer(
+    help="Read speech from silent video of a face.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (reading.demo, reading.read, reading.live, reading.app, reading.voice, learning.teach):
+    app.command()(command)
+for command in (
+    learning.phrases,
+    learning.train,
+    learning.script,
+    data.label,
+    data.evaluate,
+    data.download,
+    data.cache,
+):
+    app.command()(command)
+app.add_typer(papers.app, name="paper")
+
+
+def main() -> None:
+    # Our matrices are small, and idle BLAS threads spin on the cores that decode video.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="lipread")
+    except LipreadError as error:
+        say(str(error))
+        sys.exit(1)
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+        sys.exit(1)

@@ -1,0 +1,152 @@
+"""Commands that make or change a model: teach, phrases, train and script."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from lipread.cli import options
+from lipread.cli.console import exit_if, progress, say, say_each
+from lipread.cli.outputs import protect
+from lipread.errors import LipreadError, require_extra
+
+if TYPE_CHECKING:
+    from lipread.model.file import Model
+    from lipread.training.run import Trained
+
+ModelOutput = Annotated[Path, Option("--output", metavar="M", help="The model file to write.")]
+
+
+def teach(
+    folder: Annotated[Path, Argument(help="Holds <phrase>/<video> for each take.")],
+    output: ModelOutput,
+    start: Annotated[
+        Path | None, Option("--from", metavar="M", help="Add to this model and its phrases.")
+    ] = None,
+    mouth_only: options.MouthOnly = False,
+    force: options.Force = False,
+) -> None:
+    """Teach phrases from a few silent takes of each."""
+    from lipread.model.file import Model
+    from lipread.teaching import takes_in, with_takes
+
+    protect([output], [], replace=force or _same(start, output))
+    model = Model.load(start)
+    takes, errors = takes_in(folder, mouth_only)
+    say_each(errors)
+    exit_if(not takes)
+    model = with_takes(model, takes)
+    model.save(output)
+    say(f"{output}: {len(model.phrases)} phrases, {len(model.takes)} takes")
+    _warn_of_lookalikes(model)
+    exit_if(errors)
+
+
+def phrases(
+    model: Annotated[Path, Argument(metavar="M")],
+    remove: Annotated[list[str] | None, Option(metavar="PHRASE", help="Forget this phrase.")] = None,
+    refresh: Annotated[
+        bool, Option("--refresh", help="Move the phrases onto today's bundled network.")
+    ] = False,
+) -> None:
+    """List a model's taught phrases, or remove some."""
+    from lipread.model.file import Model
+    from lipread.teaching import without_phrases
+
+    taught = without_phrases(Model.load(model), remove or ())
+    if refresh:
+        if taught.provenance.get("started_from") or not taught.provenance.get("credit"):
+            raise LipreadError(f"{model}: holds a network of your own training, which --refresh would lose")
+        taught = replace(Model.load(), takes=taught.takes)
+    if remove or refresh:
+        taught.save(model)
+    for phrase, count in Counter(take.phrase for take in taught.takes).items():
+        print(f"{count}\t{phrase}")
+    _warn_of_lookalikes(taught)
+
+
+def _warn_of_lookalikes(model: "Model") -> None:
+    from lipread.decoding.phrases import PhraseDecoder
+    from lipread.model.runtime import Network
+
+    for one, other in PhraseDecoder(model.takes, Network(model)).lookalikes() if model.takes else ():
+        say(f'"{one}" and "{other}" look alike: add takes, or reword one')
+
+
+def _same(one: Path | None, other: Path) -> bool:
+    return one is not None and one.resolve() == other.resolve()
+
+
+def train(
+    data: options.Data,
+    output: ModelOutput,
+    script: options.ScriptFile = None,
+    start: Annotated[
+        str, Option("--from", metavar="M|bundled|none", help="The model to start from.")
+    ] = "bundled",
+    minutes: Annotated[float | None, Option(min=0.001, help="Time to train for, after preparation.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="Steps to train for.")] = None,
+    grammar: options.GrammarFile = None,
+    hold_out: Annotated[
+        list[str] | None, Option(metavar="SPEAKER", help="Validate on this speaker only.")
+    ] = None,
+    credit: Annotated[str, Option(help="Credit for the data, kept in the model.")] = "",
+    seed: Annotated[int, Option(min=0)] = 0,
+    mouth_only: options.MouthOnly = False,
+    force: options.Force = False,
+) -> None:
+    """Train on recordings of a person, or on a corpus. If stopped, run it again to resume."""
+    require_extra("train", "torch", "onnx")
+    from lipread.corpus.preparation import prepare
+    from lipread.corpus.recordings import find_recordings
+    from lipread.language.grammar import Grammar
+    from lipread.model.file import Model
+    from lipread.training import run
+    from lipread.video.mouths import CropSettings
+
+    recordings = find_recordings(data, script)
+    sources = [path for recording in recordings for path in (recording.video, recording.labels)]
+    protect([output], [*sources, grammar], replace=force or _same(Path(start), output))
+    chosen = run.TrainOptions(
+        start=None if start == "none" else Model.load(start),
+        minutes=minutes,
+        steps=steps,
+        grammar=Grammar.load(grammar) if grammar else None,
+        hold_out=tuple(hold_out or ()),
+        credit=credit,
+        seed=seed,
+    )
+    with progress("Preparing") as show:
+        corpus = prepare(recordings, CropSettings(mouth_only), show)
+    say_each(corpus.skipped)
+    say(f"Prepared {len(corpus.examples)} sentences from {len(recordings)} videos")
+    with progress("Training") as show:
+        trained = run.train(corpus.examples, chosen, show)
+    if trained:
+        trained.model.save(output)
+        _report(trained, output)
+
+
+def _report(trained: "Trained", output: Path) -> None:
+    from lipread.writers.plots import plot_curves
+
+    plot, steps = output.with_name(f"{output.name}.png"), [point["step"] for point in trained.curve]
+    curves = {
+        n.replace("_", " "): (steps, [p[n] for p in trained.curve]) for n in trained.curve[0] if n != "step"
+    }
+    plot_curves(plot, curves, "step", "phoneme loss")
+    say(f"Wrote {output}, and its training curve as {plot}")
+    if trained.after is None:
+        print("Too few sentences to keep any back, so accuracy is not known.")
+        return
+    before = f"; before training, {trained.before.value:.1%}" if trained.before else ""
+    print(f"Word error on {trained.validation_sentences} sentences kept back: {trained.after}{before}")
+
+
+def script() -> None:
+    """Print a script to record, which covers every English phoneme."""
+    from lipread.language.prompts import prompts
+
+    print(*prompts(), sep="\n")

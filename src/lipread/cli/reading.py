@@ -1,0 +1,201 @@
+"""Commands that read: demo, read, live, app and voice."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from lipread.cli import options
+from lipread.cli.console import exit_if, progress, say, say_each
+from lipread.cli.options import Format
+from lipread.cli.outputs import (
+    EXTENSIONS,
+    expanded,
+    format_for,
+    names_folder,
+    paths_in,
+    protect,
+    protect_models,
+)
+from lipread.errors import LipreadError, VideoError
+from lipread.transcript import Transcript
+
+if TYPE_CHECKING:
+    from lipread.reader import Reader
+
+
+def demo() -> None:
+    """Read a small synthetic clip that comes with lipread."""
+    from lipread.files import DATA
+    from lipread.reader import read
+
+    clip = DATA / "demo.mp4"
+    say(f"Reading {clip}")
+    say("This clip is synthetic: a public-domain portrait, animated with mouth motion learned from GRID.")
+    transcript = read(clip)
+    if not transcript.words:
+        say("The reader is unsure of this face, so what follows is its best guess.")
+        transcript = read(clip, guess=True)
+    print(transcript.text)
+    for word in transcript.words:
+        print(f"  {word.start:.2f} to {word.end:.2f} s  {word.word:8} {word.confidence:.0%}")
+
+
+def read(
+    videos: options.Videos,
+    model: options.ModelFile = None,
+    chosen_format: options.OutputFormat = None,
+    output: Annotated[
+        str | None,
+        Option(metavar="PATH", help="A file or folder. An .mp4 gets captions; a .png, a phoneme plot."),
+    ] = None,
+    grammar: options.GrammarFile = None,
+    open_vocabulary: options.OpenVocabulary = False,
+    bias: options.BiasFile = None,
+    guess: options.Guess = False,
+    mouth_only: options.MouthOnly = False,
+) -> None:
+    """Read speech from video files."""
+    from lipread.files import write_text
+    from lipread.reader import load
+    from lipread.writers.text import FORMATS
+
+    videos, kind = expanded(videos), format_for(chosen_format, output)
+    targets = _targets(videos, kind, output)
+    protect(filter(None, targets), [*videos, grammar, bias])
+    protect_models(filter(None, targets))
+    reader = load(
+        model, grammar=grammar, open_vocabulary=open_vocabulary, bias=bias, guess=guess, mouth_only=mouth_only
+    )
+    failed, gathered = False, []
+    for result, target in zip(_transcripts(reader, videos), targets, strict=True):
+        if isinstance(result, LipreadError):
+            say(str(result))
+            failed = True
+            continue
+        advice = {segment.advice for segment in result.segments if segment.advice}
+        quiet = () if result.segments else ("no speech seen",)
+        say_each(f"{result.file}: {note}" for note in (*result.warnings, *advice, *quiet))
+        shared = len(videos) > 1 and targets[0] == targets[1]
+        text = f"{result.file}\t{result.text}\n" if shared and kind == Format.txt else FORMATS[kind](result)
+        if target is None:
+            print(text, end="", flush=True)
+        elif shared:
+            gathered.append(text)
+        elif not _write_picture(reader, result, target):
+            write_text(target, text)
+    if output and gathered:
+        write_text(output, "".join(gathered))
+    exit_if(failed)
+
+
+def _targets(videos: list[str], kind: Format, output: str | None) -> list[Path | None]:
+    """Where each video's result goes; None is standard output."""
+    several = len(videos) > 1
+    if output and (names_folder(output) or (several and not Path(output).suffix)):
+        return [*paths_in(output, videos, EXTENSIONS.get(kind, kind))]
+    if several and (kind not in (Format.txt, Format.json) or _is_picture(Path(output or ""))):
+        raise LipreadError("this format holds one video; for several, give --output a folder")
+    return [Path(output) if output else None] * len(videos)
+
+
+def _transcripts(reader: "Reader", videos: list[str]) -> Iterator[Transcript | LipreadError]:
+    with progress("Reading") as show:
+        if len(videos) == 1:
+            transcript = reader.read(videos[0], show)
+        else:
+            for done, result in enumerate(reader.read_many(videos), 1):
+                yield result
+                show(done, len(videos))
+            return
+    yield transcript
+
+
+def _is_picture(target: Path) -> bool:
+    from lipread.video.source import VIDEO_SUFFIXES
+
+    return target.suffix.lower() in {".png", *VIDEO_SUFFIXES}
+
+
+def _write_picture(reader: "Reader", transcript: Transcript, target: Path) -> bool:
+    if target.suffix.lower() == ".png":
+        from lipread.writers.reading_plot import plot_reading
+
+        plot_reading(target, reader, transcript)
+    elif _is_picture(target):
+        from lipread.files import replacing
+        from lipread.writers.text import cues
+        from lipread.writers.video import write_video
+
+        with replacing(target) as scratch:
+            write_video(transcript.file, scratch, cues(transcript))
+    return _is_picture(target)
+
+
+def live(
+    model: options.ModelFile = None,
+    camera: Annotated[str | None, Option(help="A device, or a video file to play in its place.")] = None,
+    grammar: options.GrammarFile = None,
+    open_vocabulary: options.OpenVocabulary = False,
+    guess: options.Guess = False,
+) -> None:
+    """Print what is said to the camera, a line for each phrase, until Ctrl-C."""
+    from lipread.reader import LiveReading, load
+    from lipread.video.camera import camera_pictures
+
+    reading = LiveReading(load(model, grammar=grammar, open_vocabulary=open_vocabulary, guess=guess))
+    for heard in reading.follow(camera_pictures(camera)):
+        if heard.segment.words:
+            print(heard.segment.text, flush=True)
+        else:
+            say(heard.segment.advice)
+
+
+def app(
+    port: Annotated[int, Option(min=1, max=65535)] = 8765,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
+) -> None:
+    """Talk, teach and train in a page on this machine."""
+    from lipread.app.server import serve
+
+    serve(port, open_browser=not no_browser, announce=say)
+
+
+def voice(
+    videos: options.Videos,
+    output: Annotated[
+        str, Option(metavar="PATH", help="A .wav or .mp4 file, or a folder for <stem>.wav files.")
+    ],
+    model: options.ModelFile = None,
+    mouth_only: options.MouthOnly = False,
+) -> None:
+    """Give silent video the trained speaker's voice."""
+    from lipread.parallel import in_threads, no_progress
+    from lipread.reader import load
+    from lipread.voice import write_voice
+
+    videos = expanded(videos)
+    to_folder = names_folder(output) or not Path(output).suffix
+    if len(videos) > 1 and not to_folder:
+        raise LipreadError("for several videos, give --output a folder")
+    targets = paths_in(output, videos, "wav") if to_folder else [Path(output)]
+    protect(targets, videos)
+    protect_models(targets)
+    reader = load(model, mouth_only=mouth_only)
+    errors = []
+    with progress("Voicing") as show:
+
+        def attempt(job: tuple[str, Path]) -> VideoError | None:
+            try:
+                write_voice(reader, *job, no_progress if len(videos) > 1 else show)
+            except VideoError as error:
+                return error
+            return None
+
+        jobs = zip(videos, targets, strict=True)
+        for done, error in enumerate((in_threads if len(videos) > 1 else map)(attempt, jobs), 1):
+            errors += [error] if error else []
+            show(done, len(videos))
+    say_each(errors)
+    exit_if(errors)

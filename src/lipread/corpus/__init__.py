@@ -1,0 +1,1 @@
+"""Labelled recordings: finding, labelling, caching and scoring them."""

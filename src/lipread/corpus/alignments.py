@@ -1,0 +1,94 @@
+"""Word and phoneme times, and the files that hold them: GRID's .align and Praat's TextGrid."""
+
+from bisect import bisect
+from dataclasses import dataclass
+from pathlib import Path
+
+from lipread.errors import TextError
+from lipread.files import read_text
+from lipread.language.phonemes import PHONEME_IDS, SILENCE
+from lipread.language.words import spoken_words
+from lipread.transcript import Phoneme
+
+ALIGN_TICKS_PER_S = 25_000
+SILENT_LABELS = frozenset({"", "sil", "sp"})
+UNKNOWN = "?"
+"""Marks a stretch whose speech is not known, and so is neither a word nor silence."""
+
+
+@dataclass(frozen=True)
+class TimedWord:
+    word: str
+    start: float
+    end: float
+    phonemes: tuple[Phoneme, ...] = ()
+
+    def moved(self, start: float, end: float) -> "TimedWord":
+        """The word at other times, with its phonemes stretched to fit."""
+
+        def at(time: float) -> float:
+            return start + (time - self.start) * (end - start) / (self.end - self.start)
+
+        phonemes = tuple(Phoneme(p.phoneme, at(p.start), at(p.end)) for p in self.phonemes)
+        return TimedWord(self.word, start, end, phonemes)
+
+
+def read_align(path: Path) -> tuple[list[TimedWord], float]:
+    """The words, and the time at which the last row ends."""
+    words, reached = [], 0.0
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            first, last, label = line.split()
+            start, end = int(first) / ALIGN_TICKS_PER_S, int(last) / ALIGN_TICKS_PER_S
+        except (ValueError, OverflowError):
+            raise TextError(f'{path}, line {number}: expected "start end word", in whole 1/25000 s') from None
+        if not reached <= start <= end:
+            raise TextError(f"{path}, line {number}: the times run backwards")
+        reached = end
+        if label.lower() not in SILENT_LABELS and end > start:
+            words += _spread(label, start, end)
+    if not reached:
+        raise TextError(f"{path}: holds no rows")
+    return words, reached
+
+
+def read_textgrid(path: Path) -> list[TimedWord]:
+    from praatio import textgrid
+
+    try:
+        grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False, reportingMode="silence")
+    except Exception as error:
+        raise TextError(f"{path}: not a TextGrid that can be read") from error
+    tiers = {tier.name.lower(): tier.entries for tier in grid.tiers if tier.tierType == "IntervalTier"}
+    if "words" not in tiers:
+        raise TextError(f'{path}: has no interval tier named "words"')
+    phonemes = []
+    for start, end, label in tiers.get("phonemes", tiers.get("phones", ())):
+        name = label.strip().upper().rstrip("012")
+        if name in PHONEME_IDS and name != SILENCE:
+            phonemes.append(Phoneme(name, start, end))
+        elif name.lower() not in {*SILENT_LABELS, "spn", UNKNOWN}:
+            raise TextError(f'{path}: "{label}" at {start:.2f} s is not an ARPAbet phoneme')
+    middles = [(phoneme.start + phoneme.end) / 2 for phoneme in phonemes]
+    words: list[TimedWord] = []
+    for start, end, label in tiers["words"]:
+        if label.strip() == UNKNOWN:
+            words.append(TimedWord(UNKNOWN, start, end))
+        elif label.strip().lower() not in SILENT_LABELS:
+            for word in _spread(label, start, end):
+                inside = tuple(phonemes[bisect(middles, word.start) : bisect(middles, word.end)])
+                # The words tier wins where the user moved a boundary on it alone.
+                if inside:
+                    word = TimedWord(word.word, inside[0].start, inside[-1].end, inside).moved(
+                        word.start, word.end
+                    )
+                words.append(word)
+    return words
+
+
+def _spread(label: str, start: float, end: float) -> list[TimedWord]:
+    words = spoken_words(label)
+    length = (end - start) / max(len(words), 1)
+    return [TimedWord(word, start + i * length, start + (i + 1) * length) for i, word in enumerate(words)]

@@ -1,0 +1,1 @@
+"""From the network's per-frame outputs to words, phrases and confidence."""

@@ -1,0 +1,38 @@
+"""When a mouth moves, judged from pixels alone, so that it works for any face and any language."""
+
+import numpy as np
+
+from lipread.arrays import Flags, Pixels, true_runs
+from lipread.video.mouths import CROP_HEIGHT, CROP_WIDTH
+
+CELL = 4
+LIPS, NOSE = np.s_[:, 5:12, 5:15], np.s_[:, :4, 4:16]
+BUSIEST_SHARE = 0.2
+HEAD_SHARE = 0.7
+"""How much of the change around the nose is put down to the whole head moving, and taken off."""
+MOVING_ABOVE = 0.3
+MIN_MOVEMENT_FRAMES = 2
+
+
+def moving(crops: Pixels) -> Flags:
+    if len(crops) < 3:
+        return np.zeros(len(crops), bool)
+    cells = crops.reshape(-1, CROP_HEIGHT // CELL, CELL, CROP_WIDTH).sum(axis=2, dtype=np.float32)
+    cells = np.log(cells.reshape(*cells.shape[:2], -1, CELL) @ np.full(CELL, 1 / CELL**2, np.float32) + 8)
+    change = np.pad(np.abs(cells[2:] - cells[:-2]), ((1, 1), (0, 0), (0, 0)), "edge")
+    lips, nose = (np.sort(change[part].reshape(len(crops), -1)) for part in (LIPS, NOSE))
+    lips, nose = (part[:, -round(BUSIEST_SHARE * part.shape[1]) :].mean(axis=1) for part in (lips, nose))
+    flags: Flags = lips - HEAD_SHARE * nose > MOVING_ABOVE * (cells[LIPS].std(axis=(1, 2)) + 0.05)
+    for start, stop in true_runs(flags):
+        flags[start:stop] = stop - start >= MIN_MOVEMENT_FRAMES
+    return flags
+
+
+def trimmed(crops: Pixels, margin: int) -> slice:
+    """The frames from the first movement to the last, with a margin; all of them if nothing moves."""
+    frames = np.flatnonzero(moving(crops))
+    return (
+        slice(max(int(frames[0]) - margin, 0), min(int(frames[-1]) + 1 + margin, len(crops)))
+        if len(frames)
+        else slice(0, len(crops))
+    )

@@ -1,0 +1,151 @@
+"""The best path through a grammar, given per-step phoneme scores (Viterbi), and its closest rivals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lipread.arrays import Floats, Ints, runs
+from lipread.language.grammar import END, START, Grammar
+from lipread.language.jsgf import Arc
+from lipread.language.phonemes import SILENCE, Lexicon, in_context
+
+IMPOSSIBLE = -1e30
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    context_weight: float = 0.5
+    """How much the network's guesses at each phoneme's neighbours count, beside the phoneme itself."""
+    min_steps: int = 2
+    sentence_cost: float = 30.0
+    pause_cost: float = 4.0
+    grammar_weight: float = 4.0
+
+
+@dataclass(frozen=True)
+class PathWord:
+    """Times are steps."""
+
+    word: str
+    phonemes: tuple[str, ...]
+    edges: tuple[int, ...]
+    """The start of each phoneme, and the end of the last."""
+    margin: float
+    """How much worse the best path with another word here scores."""
+    misfit: float
+    """How much worse, a step, this scores than the best phonemes with no grammar."""
+
+
+def unit_scores(phonemes: Floats, units: Ints, context_weight: float) -> Floats:
+    """phonemes: (steps, 3, classes) log probabilities; units: (n, 3) as from `in_context`. Gives (steps, n)."""
+    context = phonemes[:, 1, units[:, 1]] + phonemes[:, 2, units[:, 2]]
+    return np.asarray(phonemes[:, 0, units[:, 0]] + np.float32(context_weight) * context)
+
+
+class Search:
+    """Each arc is a chain of states. Scores for the states and then the nodes share one array."""
+
+    def __init__(
+        self, grammar: Grammar, lexicon: Lexicon, settings: SearchSettings, repeat: bool = True
+    ) -> None:
+        self._settings = settings
+        arcs = [arc._replace(score=arc.score * settings.grammar_weight) for arc in grammar.arcs]
+        if repeat:
+            arcs += [
+                Arc(END, a.target, a.word, a.score - settings.sentence_cost)
+                for a in arcs
+                if a.source == START
+            ]
+        self._nodes = 1 + max(max(arc.source, arc.target) for arc in arcs)
+        arcs += [
+            Arc(n, n, "", 0.0 if n in (START, END) else -settings.pause_cost) for n in range(self._nodes)
+        ]
+        self._chains = [
+            (arc, pronunciation)
+            for arc in sorted(arcs, key=lambda arc: arc.target)
+            for pronunciation in (lexicon[arc.word] if arc.word else [(SILENCE,)])
+        ]
+        units = [unit for _, pronunciation in self._chains for unit in in_context(pronunciation)]
+        self._units, unit_of = np.unique(units, axis=0, return_inverse=True)
+        self._unit_of = np.repeat(unit_of.ravel(), settings.min_steps)
+        lengths = np.array([len(pronunciation) * settings.min_steps for _, pronunciation in self._chains])
+        self._chain_of = np.repeat(np.arange(len(lengths)), lengths)
+        self._lasts = np.cumsum(lengths) - 1
+        self._firsts = self._lasts - lengths + 1
+        self._states = len(self._unit_of)
+        sources, targets, words, scores = map(np.array, zip(*(arc for arc, _ in self._chains), strict=True))
+        self._word_of = np.unique(words, return_inverse=True)[1][self._chain_of]
+        self._entry_score = np.zeros(self._states, np.float32)
+        self._entry_score[self._firsts] = scores
+        self._previous = np.arange(self._states) - 1
+        self._previous[self._firsts] = self._states + sources
+        self._next = np.arange(self._states) + 1
+        self._next[self._lasts] = self._states + targets
+        self._into = np.searchsorted(targets, np.arange(self._nodes + 1))
+        by_source = np.argsort(sources, kind="stable")
+        self._firsts_by_source = self._firsts[by_source]
+        self._out_of = np.searchsorted(sources[by_source], np.arange(self._nodes))
+
+    def sentences(self, phonemes: Floats) -> list[list[PathWord]]:
+        """The likeliest sentences, at least one unless there are too few steps for any."""
+        scores = unit_scores(phonemes, self._units, self._settings.context_weight)
+        forward = self._forward(scores)
+        if forward[-1, self._states + END] < IMPOSSIBLE / 2:
+            return []
+        path, entered = self._trace(forward)
+        margins = forward[-1, self._states + END] - self._rivals(scores, forward, path)
+        free = phonemes.max(axis=2) @ np.array([1, *[self._settings.context_weight] * 2])
+        misfits = free - scores[np.arange(len(path)), self._unit_of[path]]
+        sentences: list[list[PathWord]] = [[]]
+        for start, stop in runs(np.cumsum(entered)):
+            arc, pronunciation = self._chains[self._chain_of[path[start]]]
+            if arc.word:
+                within = runs((path[start:stop] - path[start]) // self._settings.min_steps)
+                edges = (*(start + first for first, _ in within), stop)
+                margin, misfit = float(margins[start:stop].max()), float(misfits[start:stop].mean())
+                sentences[-1].append(PathWord(arc.word, pronunciation, edges, margin, misfit))
+                sentences += [[]] if arc.target == END else []
+        return sentences[:-1]
+
+    def _forward(self, scores: Floats) -> Floats:
+        states, into = self._states, self._into[:-1]
+        table = np.empty((len(scores) + 1, states + self._nodes), np.float32)
+        table[0] = IMPOSSIBLE
+        table[0, states + START] = 0
+        for before, now, step in zip(table, table[1:], scores, strict=False):
+            moved = before.take(self._previous)
+            moved += self._entry_score
+            np.maximum(moved, before[:states], out=moved)
+            np.add(moved, step.take(self._unit_of), out=now[:states])
+            np.maximum.reduceat(now.take(self._lasts), into, out=now[states:])
+        return table
+
+    def _trace(self, forward: Floats) -> tuple[Ints, Ints]:
+        """The state at each step, and whether an arc was entered there."""
+        path, entered = np.zeros((2, len(forward) - 1), np.intp)
+        state = self._states + END
+        for step in reversed(range(len(path))):
+            if state >= self._states:
+                node = state - self._states
+                lasts = self._lasts[self._into[node] : self._into[node + 1]]
+                state = int(lasts[forward[step + 1, lasts].argmax()])
+            path[step] = state
+            previous = int(self._previous[state])
+            if forward[step, previous] + self._entry_score[state] >= forward[step, state]:
+                state, entered[step] = previous, previous >= self._states
+        return path, entered
+
+    def _rivals(self, scores: Floats, forward: Floats, path: Ints) -> Floats:
+        """At each step, the best score of a whole path that is in another word there."""
+        states = self._states
+        ahead = np.full(states + self._nodes, IMPOSSIBLE, np.float32)
+        ahead[states + END] = 0
+        through = forward[1:, :states]
+        for step in reversed(range(len(path))):
+            onward = np.maximum(ahead[:states], ahead.take(self._next))
+            through[step] += onward
+            np.add(onward, scores[step].take(self._unit_of), out=ahead[:states])
+            entering = (ahead[:states] + self._entry_score).take(self._firsts_by_source)
+            np.maximum.reduceat(entering, self._out_of, out=ahead[states:])
+        other = self._word_of != self._word_of[path][:, None]
+        return np.asarray(through.max(axis=1, where=other, initial=IMPOSSIBLE))

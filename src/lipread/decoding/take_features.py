@@ -1,0 +1,72 @@
+"""Describing each frame of a phrase, so that two takes of it can be compared."""
+
+import numpy as np
+
+from lipread.arrays import Floats, Pixels
+from lipread.model.outputs import Outputs
+
+LIPS = np.s_[:, 16:56, 16:64]
+CELL, DIRECTIONS = 8, 8
+SHRINKAGE = 1.0
+MAX_FITTED_FRAMES = 4000
+
+
+def frame_features(crops: Pixels, outputs: Outputs) -> list[Floats]:
+    """Groups of (frames, features): the network's embedding, which knows speech, and plain edges, which
+    know this face's oddities."""
+    down, across = (slope[LIPS] for slope in np.gradient(crops.astype(np.float32), axis=(1, 2)))
+    frames, height, width = down.shape
+    angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False, dtype=np.float32)
+    edges = np.stack(
+        [
+            np.maximum(np.cos(angle) * across + np.sin(angle) * down, 0)
+            .reshape(frames, height // CELL, CELL, width)
+            .sum(axis=2)
+            .reshape(frames, -1, CELL)
+            .sum(axis=2)
+            for angle in angles
+        ],
+        axis=2,
+    )
+    edges = unit(np.sqrt(edges).reshape(frames, -1))
+    change = np.gradient(edges, axis=0) if frames > 1 else 0 * edges
+    return [*np.split(outputs.embedding, 2, axis=1), edges, change]
+
+
+def unit(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6))
+
+
+class Whitening:
+    """Evens out the directions in which one person's takes vary most, so that small cues count too."""
+
+    def __init__(self, takes: list[list[Floats]]) -> None:
+        self._transforms = []
+        for group in zip(*takes, strict=True):
+            frames = np.concatenate(group)
+            frames = frames[:: 1 + len(frames) // MAX_FITTED_FRAMES]
+            mean = frames.mean(axis=0)
+            variances, directions = np.linalg.eigh((frames - mean).T @ (frames - mean))
+            gains = (variances.clip(0) + SHRINKAGE * variances.sum() / 100 + 1e-9) ** -0.5
+            self._transforms.append((mean, (directions * gains).astype(np.float32)))
+
+    def __call__(self, groups: list[Floats]) -> Floats:
+        """(frames, features), each frame a unit vector."""
+        pairs = zip(groups, self._transforms, strict=True)
+        return unit(np.hstack([unit((group - mean) @ matrix) for group, (mean, matrix) in pairs]))
+
+
+def warped_distances(query: Floats, templates: list[Floats]) -> Floats:
+    """The mean cosine distance along the best time warping of the query onto each template."""
+    lengths = np.array([len(template) for template in templates])
+    costs = np.zeros((len(query), len(templates), lengths.max()), np.float32)
+    for number, template in enumerate(templates):
+        costs[:, number, : len(template)] = 1 - query @ template.T
+    totals = np.cumsum(costs, axis=2)
+    best = totals[0] + costs[0, :, :1]
+    for cost, total in zip(costs[1:], totals[1:], strict=True):
+        arriving = best + cost
+        np.minimum(arriving[:, 1:], best[:, :-1] + 2 * cost[:, 1:], out=arriving[:, 1:])
+        # Steps along the template are a running minimum, so a whole row is done at once.
+        best = total + np.minimum.accumulate(arriving - total, axis=1)
+    return np.asarray(best[np.arange(len(templates)), lengths - 1] / (lengths + len(query)))

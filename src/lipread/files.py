@@ -1,0 +1,57 @@
+"""Reading users' text and writing results without ever leaving half a file."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lipread.errors import TextError
+
+StrPath = str | os.PathLike[str]
+DATA = Path(__file__).parent / "data"
+MAX_TEXT_BYTES = 5_000_000
+
+
+def read_text(path: StrPath) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_TEXT_BYTES:
+            raise TextError(f"{path}: larger than the limit of {MAX_TEXT_BYTES // 10**6} MB for text")
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise TextError(f"{path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise TextError(f"{path}: not UTF-8 text; save it again as UTF-8") from error
+    if "\0" in text:
+        raise TextError(f"{path}: not UTF-8 text; save it again as UTF-8")
+    return text
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only once it is whole and on disk."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part{target.suffix}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def visible(folder: Path) -> list[Path]:
+    """A folder's entries in natural order (2 before 10), without hidden and macOS side files."""
+
+    def natural(entry: Path) -> list[str]:
+        return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", entry.name)]
+
+    return sorted((e for e in folder.iterdir() if not e.name.startswith((".", "__MACOSX"))), key=natural)

@@ -1,0 +1,1 @@
+"""Phonemes, pronunciations, grammars and language models."""

@@ -1,0 +1,106 @@
+"""What may be said, as a graph of words, from JSGF or from a list of sentences."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from lipread.errors import TextError
+from lipread.files import StrPath, read_text
+from lipread.language.jsgf import MAX_ARCS, Arc, expand_jsgf, too_large
+from lipread.language.words import spoken_words
+
+START, END = 0, 1
+JSGF_SIGNS = re.compile(r"\A\s*#\s*JSGF|^\s*(public\s*)?<[^<>\n]+>\s*=", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """A sentence is a path from START to END. No arc enters START or leaves END."""
+
+    arcs: tuple[Arc, ...]
+
+    @property
+    def words(self) -> set[str]:
+        return {arc.word for arc in self.arcs}
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Grammar":
+        text = read_text(path)
+        try:
+            if JSGF_SIGNS.search(text):
+                return cls(_without_empty_arcs(expand_jsgf(text, START, END)))
+            return cls.of_sentences(spoken_words(line) for line in text.splitlines())
+        except TextError as error:
+            raise TextError(f"{path}: {error}") from None
+
+    @classmethod
+    def of_sentences(cls, sentences: Iterable[Sequence[str]], scores: Sequence[float] = ()) -> "Grammar":
+        """Sentences that begin alike share arcs. `scores` are their log probabilities."""
+        nodes: dict[tuple[int, str], int] = {}
+        endings: dict[tuple[int, str], float] = {}
+        for number, words in enumerate(sentences):
+            node = START
+            for word in words[:-1]:
+                node = nodes.setdefault((node, word), len(nodes) + 2)
+            if words:
+                endings.setdefault((node, words[-1]), scores[number] if scores else 0.0)
+            if len(nodes) + len(endings) > MAX_ARCS:
+                raise too_large()
+        if not endings:
+            raise TextError("holds no sentences")
+        arcs = [Arc(source, target, word, 0.0) for (source, word), target in nodes.items()]
+        return cls((*arcs, *(Arc(source, END, word, score) for (source, word), score in endings.items())))
+
+    def accepts(self, words: Sequence[str]) -> bool:
+        """Whether the words make one or more whole sentences."""
+        nodes = {START}
+        for word in words:
+            nodes = {arc.target for arc in self.arcs if arc.word == word and arc.source in nodes}
+            nodes |= {START} if END in nodes else set()
+        return END in nodes
+
+
+def _without_empty_arcs(arcs: list[Arc]) -> tuple[Arc, ...]:
+    leaving: dict[int, list[Arc]] = defaultdict(list)
+    for arc in arcs:
+        leaving[arc.source].append(arc)
+    closures: dict[int, dict[int, float]] = {}
+    work = 0
+
+    def closure(origin: int) -> dict[int, float]:
+        """The nodes that can be reached without a word, and the best score of getting there."""
+        nonlocal work
+        if origin not in closures:
+            reached, waiting = {origin: 0.0}, [origin]
+            while waiting:
+                node = waiting.pop()
+                work += len(leaving[node])
+                if work > 50 * MAX_ARCS:
+                    raise too_large()
+                for arc in leaving[node]:
+                    if not arc.word and reached[node] + arc.score > reached.get(arc.target, -math.inf):
+                        reached[arc.target] = reached[node] + arc.score
+                        waiting.append(arc.target)
+            closures[origin] = reached
+        return closures[origin]
+
+    kept: list[Arc] = []
+    numbers, sources = {START: START, END: END}, [START]
+    for source in sources:
+        for node, score in closure(source).items():
+            for arc in (arc for arc in leaving[node] if arc.word):
+                after = closure(arc.target)
+                if END in after:
+                    kept.append(Arc(numbers[source], END, arc.word, score + arc.score + after[END]))
+                if any(onward.word for later in after for onward in leaving[later]):
+                    if arc.target not in numbers:
+                        numbers[arc.target] = len(numbers)
+                        sources.append(arc.target)
+                    kept.append(Arc(numbers[source], numbers[arc.target], arc.word, score + arc.score))
+                if len(kept) > MAX_ARCS:
+                    raise too_large()
+    if not any(arc.target == END for arc in kept):
+        raise TextError("allows no sentence with a word in it")
+    return tuple(kept)

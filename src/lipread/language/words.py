@@ -1,0 +1,44 @@
+"""Text as people type it, turned into the words that they would say."""
+
+import re
+import unicodedata
+
+SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "=": "equals", "@": "at", "°": "degrees"}
+CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
+TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "prof": "professor", "etc": "etcetera"}
+MAX_NUMBER_DIGITS = 15
+NUMBER = re.compile(r"([$£€]?)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(st\b|nd\b|rd\b|th\b)?", re.ASCII)
+WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*|[&%+=@°]")
+
+
+def spoken_words(text: str) -> list[str]:
+    """Lower-case words with no punctuation or accents, and with numerals spelt out."""
+    plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("´", "'")).casefold()
+    plain = "".join(c for c in plain if unicodedata.category(c) not in ("Mn", "Cf"))
+    return [SYMBOLS.get(word) or TITLES.get(word, word) for word in WORD.findall(NUMBER.sub(_spell, plain))]
+
+
+def sentences_in(text: str) -> list[list[str]]:
+    return [words for part in re.split(r"[.!?]\s|\n", text) if (words := spoken_words(part))]
+
+
+def _spell(match: re.Match[str]) -> str:
+    from num2words import num2words
+
+    currency, written, decimals, ordinal = match.groups()
+    digits = written.replace(",", "")
+    if len(digits) > MAX_NUMBER_DIGITS or (digits[0] == "0" and len(digits) > 1):
+        words = [num2words(int(digit)) for digit in digits]
+    elif ordinal:
+        words = [num2words(int(digits), to="ordinal")]
+    else:
+        is_year = not currency and not decimals and len(written) == 4 and 1100 <= int(digits) < 2100
+        words = [num2words(int(digits), to="year" if is_year else "cardinal")]
+    unit = [CURRENCIES[currency] + ("" if digits == "1" else "s")] if currency else []
+    if decimals and currency and len(decimals) == 3:
+        words += unit + ([num2words(int(decimals[1:]))] if int(decimals[1:]) else [])
+    elif decimals:
+        words += ["point", *(num2words(int(digit)) for digit in decimals[1:]), *unit]
+    else:
+        words += unit
+    return f" {' '.join(words)} "

@@ -1,0 +1,99 @@
+"""Adding taught phrases to a model, and removing them."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lipread.arrays import Pixels
+from lipread.decoding.movement import moving, trimmed
+from lipread.errors import LipreadError, VideoError
+from lipread.files import StrPath, visible
+from lipread.model.file import Model, Take
+from lipread.parallel import in_threads
+from lipread.video.mouths import CropSettings, joined, mouth_runs
+from lipread.video.source import FPS, Video, find_videos
+
+MAX_PHRASE_CHARACTERS = 200
+MAX_TAKE_S = 30
+MAX_TAKES = 2000
+
+
+def tidy_phrase(text: str) -> str:
+    """One line, with accents stored the same way whichever system named the folder."""
+    printable = "".join(
+        c
+        for c in unicodedata.normalize("NFC", " ".join(text.split()))
+        if unicodedata.category(c) not in ("Cc", "Cs")
+    )
+    if not 0 < len(printable) <= MAX_PHRASE_CHARACTERS:
+        raise LipreadError(f"a phrase needs from 1 to {MAX_PHRASE_CHARACTERS} characters")
+    return printable
+
+
+def make_take(phrase: str, crops: Pixels) -> Take:
+    if not moving(crops).any():
+        raise VideoError("the lips do not move in it")
+    return Take(tidy_phrase(phrase), np.array(crops[trimmed(crops, margin=12)]))
+
+
+def takes_in(folder: StrPath, mouth_only: bool = False) -> tuple[list[Take], list[LipreadError]]:
+    """A take from each FOLDER/<phrase>/<video>, and the errors of those that give none."""
+    if not Path(folder).is_dir():
+        raise LipreadError(f"{folder}: no such folder")
+    videos = [
+        (entry.name, video)
+        for entry in visible(Path(folder))
+        if entry.is_dir()
+        for video in find_videos(entry)
+    ]
+    if not videos:
+        raise LipreadError(f"{folder}: holds no takes; lay them out as {Path(folder, '<phrase>', '<video>')}")
+
+    def attempt(job: tuple[str, Path]) -> Take | LipreadError:
+        try:
+            return _take(*job, CropSettings(mouth_only))
+        except LipreadError as error:
+            return error
+
+    results = list(in_threads(attempt, videos))
+    return [r for r in results if isinstance(r, Take)], [r for r in results if isinstance(r, LipreadError)]
+
+
+def _take(phrase: str, video: Path, settings: CropSettings) -> Take:
+    runs = []
+    for run in mouth_runs(Video(video), settings):
+        if run.stop > MAX_TAKE_S * FPS:
+            raise VideoError(f"{video}: longer than the limit of {MAX_TAKE_S} s for a take")
+        runs.append(run)
+    try:
+        return make_take(
+            phrase, max((track.crops for track in joined(runs)), key=lambda crops: int(moving(crops).sum()))
+        )
+    except LipreadError as error:
+        raise VideoError(f"{video}: {error}") from None
+
+
+def with_takes(model: Model, takes: Iterable[Take]) -> Model:
+    """The model with these takes too. One that it already holds is not added twice."""
+    merged = {take.name: take for take in (*model.takes, *takes)}
+    if len(merged) > MAX_TAKES:
+        raise LipreadError(f"a model holds at most {MAX_TAKES} takes")
+    return replace(model, takes=tuple(merged.values()))
+
+
+def without_phrases(model: Model, phrases: Iterable[str]) -> Model:
+    unwanted = set(map(tidy_phrase, phrases))
+    if unknown := unwanted - set(model.phrases):
+        raise LipreadError(f'"{min(unknown)}" is not among the taught phrases')
+    return replace(model, takes=tuple(take for take in model.takes if take.phrase not in unwanted))
+
+
+def teach(folder: StrPath, start: Model | None = None, *, mouth_only: bool = False) -> Model:
+    """`start`, or the bundled model, with the takes in FOLDER/<phrase>/ added. Any bad take is an error."""
+    takes, errors = takes_in(folder, mouth_only)
+    if errors:
+        raise errors[0]
+    return with_takes(start or Model.load(), takes)

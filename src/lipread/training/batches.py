@@ -1,0 +1,129 @@
+"""Training windows, drawn from the cache: natural stretches, and words spliced into new orders."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lipread.arrays import Flags, Floats, Ints
+from lipread.corpus.examples import Example
+from lipread.corpus.targets import phoneme_targets
+from lipread.model.outputs import STEPS_PER_FRAME
+from lipread.spectrum import SPECTRA_PER_FRAME, SPECTRUM_SIZE
+from lipread.video.source import FPS
+
+MEAN_SAMPLE = 100
+
+
+@dataclass(frozen=True)
+class BatchSettings:
+    windows: int = 8
+    frames: int = 40
+    speaker_power: float = 0.6
+    """A speaker's share of the windows grows with this power of their amount of speech."""
+    spliced_share: float = 0.5
+    max_stretch: float = 1.25
+    low_rate_share: float = 0.15
+    margin_frames: int = 12
+
+
+class Batch(NamedTuple):
+    crops: Floats
+    """(windows, frames, height, width)"""
+    phonemes: Ints
+    """(windows, frames, STEPS_PER_FRAME, 3)"""
+    spectra: Floats
+    """(windows, frames, SPECTRA_PER_FRAME, SPECTRUM_SIZE), less the speaker's mean"""
+    voiced: Flags
+    """(windows, frames)"""
+
+
+class Speaker:
+    def __init__(self, examples: list[Example]) -> None:
+        self.examples = examples
+        self.words = [(example, i) for example in examples for i in range(len(example.words))]
+        counts = Counter(example.words[i].word for example, i in self.words)
+        # Rare words are spliced in more often, which also evens out a corpus whose sentences begin alike.
+        self.word_odds = np.cumsum([counts[example.words[i].word] ** -0.7 for example, i in self.words])
+        spectra = [example.spectrum() for example in [e for e in examples if e.voiced][:MEAN_SAMPLE]]
+        self.voice: Floats | None = np.concatenate(spectra).mean(axis=0) if spectra else None
+
+
+class Batches:
+    def __init__(self, examples: list[Example], settings: BatchSettings) -> None:
+        self._settings = settings
+        grouped = defaultdict(list)
+        for example in examples:
+            grouped[example.speaker].append(example)
+        self.speakers = sorted(map(Speaker, grouped.values()), key=lambda speaker: -len(speaker.words))
+        self._speaker_odds = np.cumsum(
+            [len(speaker.words) ** settings.speaker_power for speaker in self.speakers]
+        )
+
+    def draw(self, random: np.random.Generator) -> Batch:
+        windows = [self._window(random) for _ in range(self._settings.windows)]
+        return Batch(*map(np.stack, zip(*windows, strict=True)))
+
+    def _window(self, random: np.random.Generator) -> Batch:
+        settings = self._settings
+        speaker = self.speakers[_pick(self._speaker_odds, random)]
+        spliced = random.random() < settings.spliced_share
+        speed = settings.max_stretch ** random.uniform(-1, 1)
+        low_rate = random.uniform(12, 20) / FPS if random.random() < settings.low_rate_share else None
+        parts, missing = [], settings.frames
+        while missing:
+            if spliced:
+                example, index = speaker.words[_pick(speaker.word_odds, random)]
+                first, last = (
+                    max(index - random.integers(2), 0),
+                    min(index + random.integers(2), len(example.words) - 1),
+                )
+                start = example.words[first].start * FPS - (
+                    random.uniform(0, 6) if first == 0 else random.uniform(-0.5, 1)
+                )
+                stop = example.words[last].end * FPS + (
+                    random.uniform(0, 6) if last == len(example.words) - 1 else random.uniform(-0.5, 1)
+                )
+            else:
+                example = speaker.examples[random.integers(len(speaker.examples))]
+                margin = settings.margin_frames * (3 if random.random() < 0.15 else 1)
+                earliest = max(example.words[0].start * FPS - margin, example.start)
+                stop = min(example.words[-1].end * FPS + margin, example.stop)
+                start = random.uniform(earliest, max(stop - missing * speed, earliest))
+            count = int(np.clip(round((stop - start) / speed), 1, missing))
+            times = start - example.start + speed * np.arange(count)
+            parts.append(_sampled(example, speaker, times, speed, low_rate))
+            missing -= count
+        return Batch(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _pick(cumulative_odds: Floats, random: np.random.Generator) -> int:
+    return int(np.searchsorted(cumulative_odds, random.random() * cumulative_odds[-1]))
+
+
+def _sampled(
+    example: Example, speaker: Speaker, times: Floats, speed: float, low_rate: float | None
+) -> Batch:
+    """The example at these times, in frames. `low_rate` mimics a camera with that share of the frames."""
+    crops = example.crops()
+
+    def at(moments: Floats) -> Floats:
+        return np.asarray(crops[np.rint(moments).astype(int).clip(0, len(crops) - 1)], np.float32)
+
+    # Blended between two frames, as video at another rate is when it is read.
+    gap = speed / low_rate if low_rate else 1.0
+    earlier = np.floor(times / gap) * gap
+    share = ((times - earlier) / gap).astype(np.float32)[:, None, None]
+    pictures = at(earlier)
+    pictures += share * (at(earlier + gap) - pictures)
+
+    def within(per_frame: int) -> Ints:
+        moments = (times[:, None] + speed * (np.arange(per_frame) + 0.5) / per_frame) * per_frame
+        return np.asarray(moments.astype(int).clip(0, len(crops) * per_frame - 1))
+
+    phonemes = phoneme_targets(example.words, example.start, example.frames)[within(STEPS_PER_FRAME)]
+    spectra: Floats = np.zeros((len(times), SPECTRA_PER_FRAME, SPECTRUM_SIZE), np.float32)
+    if example.voiced and speaker.voice is not None:
+        spectra = example.spectrum()[within(SPECTRA_PER_FRAME)] - speaker.voice
+    return Batch(pictures, phonemes, spectra, np.full(len(times), example.voiced))

@@ -1,0 +1,84 @@
+"""What to train on and how: the validation split, the default grammar, the pronunciations and the recipe."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from lipread.corpus.examples import Example
+from lipread.corpus.targets import heard_lexicon, respelt
+from lipread.files import DATA
+from lipread.language.grammar import Grammar
+from lipread.language.phonemes import Lexicon
+from lipread.language.pronunciations import lexicon_for
+from lipread.model.file import Model
+from lipread.training.augmentation import AugmentSettings
+from lipread.training.batches import BatchSettings
+from lipread.training.loop import Recipe
+
+VALIDATION_SHARE, MAX_VALIDATION = 0.06, 200
+GRAMMAR_SAMPLE, MIN_GRAMMAR_SHARE = 200, 0.6
+MIN_KNOWN_WORD_SHARE = 0.9
+ADAPTATION_BELOW_WORDS = 1500
+
+ONE_FACE = Recipe(
+    batches=BatchSettings(spliced_share=0.3), augmentation=AugmentSettings(strength=0.4, other_face_share=0)
+)
+MANY_FACES = Recipe()
+ADAPTATION = replace(ONE_FACE, rate=3e-4, weight_decay=0)
+
+
+def split(examples: list[Example], held_out: tuple[str, ...]) -> tuple[list[Example], list[Example]]:
+    """Training and validation examples. Speakers with very little keep all of it for training."""
+    speakers = defaultdict(list)
+    for example in examples:
+        if example.speaker not in held_out:
+            speakers[example.speaker].append(example)
+    pool = [e for own in speakers.values() for e in own if e.whole and len(own) * VALIDATION_SHARE >= 3]
+    pool = pool or [e for own in speakers.values() for e in own]
+    size = min(max(round(len(pool) * VALIDATION_SHARE), 2), MAX_VALIDATION, len(pool) // 3)
+    chosen = {id(pool[i]) for i in np.random.default_rng(0).permutation(len(pool))[:size]}
+    chosen |= {id(example) for example in examples if example.speaker in held_out}
+    return [e for e in examples if id(e) not in chosen], [e for e in examples if id(e) in chosen]
+
+
+def fitting_grammar(examples: list[Example], start: Model | None) -> Grammar | None:
+    """The starting model's grammar, or GRID's, if the examples keep to it."""
+    sample = ([e for e in examples if e.whole] or examples)[:GRAMMAR_SAMPLE]
+    for grammar in (start and start.grammar, Grammar.load(DATA / "grid.jsgf")):
+        if grammar and np.mean([grammar.accepts(e.text.split()) for e in sample]) >= MIN_GRAMMAR_SHARE:
+            return grammar
+    return None
+
+
+def pronounced(
+    examples: list[Example], grammar: Grammar | None, start: Model | None
+) -> tuple[list[Example], Lexicon]:
+    """The examples with phonemes for every timed word, and the lexicon of those and of the grammar.
+
+    Within a grammar each word keeps one pronunciation, since the variants look alike and only blur the targets.
+    """
+    inherited = start.lexicon if start else {}
+    heard = heard_lexicon(examples, single=grammar is not None)
+    words = {word.word for example in examples for word in example.words} | (
+        grammar.words if grammar else set()
+    )
+    lexicon = inherited | lexicon_for(sorted(words), heard | inherited if grammar else inherited | heard)
+    return [
+        replace(
+            e,
+            words=tuple(w if w.phonemes and not grammar else respelt(w, lexicon[w.word][0]) for w in e.words),
+        )
+        for e in examples
+    ], lexicon
+
+
+def recipe_for(examples: list[Example], start: Model | None) -> Recipe:
+    words = [word.word for example in examples for word in example.words]
+    familiar = (
+        start is not None and np.mean([word in start.lexicon for word in words]) >= MIN_KNOWN_WORD_SHARE
+    )
+    if familiar and len(words) < ADAPTATION_BELOW_WORDS:
+        return ADAPTATION
+    recipe = MANY_FACES if len({example.speaker for example in examples}) > 1 else ONE_FACE
+    return replace(recipe, rate=recipe.rate / 2) if start else recipe

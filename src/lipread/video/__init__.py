@@ -1,0 +1,1 @@
+"""Decoding video, following faces and cutting out mouths."""

@@ -1,0 +1,75 @@
+"""Pictures from a camera. A slow reader skips to the newest, and so never falls behind."""
+
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from lipread.errors import VideoError
+from lipread.video.picture import Picture
+from lipread.video.source import Video
+
+BACKENDS = {"linux": ("v4l2", "/dev/video0"), "darwin": ("avfoundation", "0"), "win32": ("dshow", "")}
+MAX_WAITING = 4
+
+
+def camera_pictures(camera: str | None) -> Iterator[Picture]:
+    """`camera` names a device, or a video file to play at its own pace."""
+    source = _played(camera) if camera and Path(camera).is_file() else _captured(camera)
+    waiting: deque[Picture] = deque(maxlen=MAX_WAITING)
+    arrived, stopped = threading.Semaphore(0), threading.Event()
+    failures: list[Exception] = []
+
+    def capture() -> None:
+        try:
+            for picture in source:
+                waiting.append(picture)
+                arrived.release()
+                if stopped.is_set():
+                    break
+        except Exception as error:
+            failures.append(error)
+        stopped.set()
+        arrived.release()
+
+    threading.Thread(target=capture, daemon=True).start()
+    try:
+        while waiting or not stopped.is_set():
+            arrived.acquire()
+            if waiting:
+                yield waiting.popleft()
+    finally:
+        stopped.set()
+    if failures:
+        raise failures[0]
+
+
+def _played(path: str) -> Iterator[Picture]:
+    began = time.monotonic()
+    for picture in Video(path):
+        time.sleep(max(picture.time - (time.monotonic() - began), 0))
+        yield picture
+
+
+def _captured(camera: str | None) -> Iterator[Picture]:
+    backend, usual = BACKENDS.get(sys.platform, BACKENDS["linux"])
+    name = camera or usual
+    if not name:
+        raise VideoError('name the camera as Windows does, such as --camera "Integrated Camera"')
+    try:
+        with av.open(
+            f"video={name}" if backend == "dshow" else name, format=backend, options={"framerate": "30"}
+        ) as device:
+            reformatter, began = VideoReformatter(), None
+            for frame in device.decode(video=0):
+                began = frame.time if began is None else began
+                yield Picture(frame, frame.time - began, reformatter=reformatter)
+    except (av.FFmpegError, ValueError) as error:
+        raise VideoError(
+            f"cannot use camera {name}: is it plugged in, free and allowed? ({error})"
+        ) from error

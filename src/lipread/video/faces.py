@@ -1,0 +1,164 @@
+"""Finding faces and their landmarks in one picture, with MediaPipe's models."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from lipread.arrays import Complexes, Floats, Pixels
+from lipread.files import DATA
+from lipread.video.picture import Box, Picture, standardised
+
+MIN_DETECTION_LOGIT = 0.0
+MIN_PRESENCE_LOGIT = 0.0
+MIN_CONTRAST = 8
+MESH_SIZE = 192
+MESH_MARGIN = 1.5
+MAX_FACES = 8
+
+# Indices into the 468-point mesh.
+LEFT_EYE, RIGHT_EYE = [33, 133, 130, 127], [263, 362, 359, 356]
+NOSE = [1, 2, 4, 5, 98, 327, 195]
+RIGID = [*LEFT_EYE, *RIGHT_EYE, *NOSE, 168, 6, 234, 454, 116, 345]
+MOUTH = [61, 291, 0, 13]
+LIPS = [61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91]
+SPREADS_PER_EYE_SPAN = 1.9
+
+
+@dataclass(frozen=True)
+class Detector:
+    name: str
+    size: int
+    anchor_grids: tuple[tuple[int, int], ...]
+    """The cells along a side, and the anchors in a cell, of each output layer."""
+
+
+NEAR = Detector("near", 128, ((16, 2), (8, 6)))
+FAR = Detector("far", 192, ((48, 1),))
+
+
+@dataclass(frozen=True)
+class Face:
+    region: Box
+    """Where the mesh should look next."""
+    head: Box
+    """Centred on the nose and about as wide as the eyes; speech does not move it."""
+    mouth: complex
+    lips: Complexes
+    looks: Floats
+    """A thumbnail of the upper face, to tell one person or shot from another."""
+
+
+def detect(picture: Picture, detector: Detector, within: Box | None = None) -> list[Box]:
+    """Regions that seem to hold a face, largest first."""
+    view = within or Box(picture.centre, max(picture.width, picture.height))
+    shapes, logits = _run(detector.name, picture.patch(view, detector.size, detector.size), low=-1.0)
+    shapes, logits = shapes[0] / detector.size, logits.ravel()
+    found: list[Box] = []
+    likely = np.flatnonzero(logits > MIN_DETECTION_LOGIT)
+    for index in likely[np.argsort(-logits[likely])]:
+        x, y, width, _, left_x, left_y, right_x, right_y = shapes[index, :8].tolist()
+        centre = view.centre + (complex(_anchors(detector)[index]) + complex(x, y)) * view.across
+        eyes = complex(right_x - left_x, right_y - left_y) or 1
+        region = Box(centre, eyes / abs(eyes) * width * MESH_MARGIN * view.across)
+        if width > 0 and not any(overlap(region, other) for other in found):
+            found.append(region)
+    return sorted(found[:MAX_FACES], key=lambda region: -abs(region.across))
+
+
+def overlap(one: Box, other: Box) -> bool:
+    return abs(one.centre - other.centre) < 0.3 * max(abs(one.across), abs(other.across))
+
+
+def locate(picture: Picture, region: Box) -> Face | None:
+    """The face in a region, or None if it has gone."""
+    patch = picture.patch(region, MESH_SIZE, MESH_SIZE)
+    mesh, presence = _run("mesh", patch, low=0.0)
+    if presence.item() < MIN_PRESENCE_LOGIT:
+        return None
+    mesh = mesh.reshape(-1, 3) / MESH_SIZE - 0.5
+    points = region.centre + (mesh[:, 0] + 1j * mesh[:, 1]).astype(complex) * region.across
+    eyes = complex(points[RIGHT_EYE].sum() - points[LEFT_EYE].sum())
+    level = eyes / abs(eyes)
+    # Spread in three dimensions stays the same when the head turns.
+    spread = float(np.sqrt(mesh[RIGID].var(axis=0).sum())) * abs(region.across)
+    head = Box(complex(points[NOSE].mean()), level * spread * SPREADS_PER_EYE_SPAN)
+    upright = points / level
+    low, high = (
+        complex(upright.real.min(), upright.imag.min()),
+        complex(upright.real.max(), upright.imag.max()),
+    )
+    side = max((high - low).real, (high - low).imag) * MESH_MARGIN
+    upper_face = picture.patch(Box(head.centre - 0.3j * head.across, 1.3 * head.across), 24, 16)
+    return Face(
+        region=Box((low + high) / 2 * level, level * side),
+        head=head,
+        mouth=complex(points[MOUTH].mean()),
+        lips=points[LIPS],
+        looks=standardised(upper_face),
+    )
+
+
+@cache
+def _anchors(detector: Detector) -> Complexes:
+    layers = []
+    for cells, repeats in detector.anchor_grids:
+        centres = (np.arange(cells) + 0.5) / cells - 0.5
+        layers.append(np.repeat((centres + 1j * centres[:, None]).ravel(), repeats))
+    return np.concatenate(layers)
+
+
+_per_thread = threading.local()
+_loading = threading.Lock()
+
+
+def _run(name: str, patch: Pixels, low: float) -> list[Floats]:
+    """Run a model on a grey patch whose range is stretched to `low`..1, which helps in dim light."""
+    if not hasattr(_per_thread, name):
+        setattr(_per_thread, name, _load(name))
+    interpreter, source, results = getattr(_per_thread, name)
+    sample = patch[::4, ::4]
+    darkest = int(sample.min())
+    gain = (1 - low) / max(int(sample.max()) - darkest, MIN_CONTRAST)
+    grey = patch * np.float32(gain) + np.float32(low - darkest * gain)
+    interpreter.set_tensor(source, np.stack([grey] * 3, axis=-1)[None])
+    interpreter.invoke()
+    return [interpreter.get_tensor(result) for result in results]
+
+
+def _load(name: str) -> tuple[Any, int, list[int]]:
+    from ai_edge_litert.interpreter import Interpreter
+
+    with _loading, _native_errors_hidden():
+        interpreter = Interpreter(
+            model_content=(DATA / "face" / f"{name}.tflite").read_bytes(), num_threads=1
+        )
+        interpreter.allocate_tensors()
+    results = [output["index"] for output in interpreter.get_output_details()]
+    return interpreter, interpreter.get_input_details()[0]["index"], results
+
+
+_announced = False
+
+
+@contextmanager
+def _native_errors_hidden() -> Iterator[None]:
+    # LiteRT announces its CPU delegate once, from C, and has no setting to stop that.
+    global _announced
+    if _announced:
+        yield
+        return
+    _announced = True
+    original, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+        os.close(nowhere)

@@ -1,0 +1,124 @@
+"""One grey frame, from which upright patches are cut.
+
+Points are complex numbers, x + iy, in the picture as it is shown: turned upright, with square pixels.
+"""
+
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from PIL import Image
+
+from lipread.arrays import Floats, Pixels
+from lipread.errors import VideoError
+
+LUMA_FIRST = frozenset(
+    {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "yuv411p", "nv12", "nv21", "gray"}
+)
+
+
+@dataclass(frozen=True)
+class Box:
+    """A turned rectangle. `across` runs along it from its left edge to its right."""
+
+    centre: complex
+    across: complex
+
+    def towards(self, other: "Box", share: float) -> "Box":
+        return Box(
+            self.centre + (other.centre - self.centre) * share,
+            self.across + (other.across - self.across) * share,
+        )
+
+
+class Picture:
+    def __init__(
+        self,
+        frame: av.VideoFrame,
+        time: float,
+        pixel_aspect: float = 1.0,
+        reformatter: VideoReformatter | None = None,
+    ) -> None:
+        self.frame = frame
+        self.time = time
+        self._reformatter = reformatter or VideoReformatter()
+        self._pixel_aspect = pixel_aspect
+        self._turns = round(frame.rotation / 90) % 4
+        stored = (frame.width * pixel_aspect, float(frame.height))
+        self.width, self.height = stored[::-1] if self._turns % 2 else stored
+        self.centre = complex(self.width, self.height) / 2
+        self._grey: Image.Image | None = None
+
+    @classmethod
+    def of(cls, pixels: Pixels, time: float) -> "Picture":
+        """pixels: (height, width) grey or (height, width, 3) RGB."""
+        if (
+            pixels.dtype != np.uint8
+            or pixels.ndim < 2
+            or pixels.shape[2:] not in ((), (3,))
+            or not pixels.size
+        ):
+            raise VideoError(f"a frame must be grey or RGB bytes, not {pixels.dtype} of shape {pixels.shape}")
+        layout = "gray" if pixels.ndim == 2 else "rgb24"
+        return cls(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout), time)
+
+    def colour(self) -> Image.Image:
+        """The whole picture as it is shown."""
+        image = Image.fromarray(self.frame.to_ndarray(format="rgb24")).rotate(90 * self._turns, expand=True)
+        return image.resize((round(self.width), round(self.height)))
+
+    def patch(self, box: Box, width: int, height: int, repeat_edges: bool = False) -> Pixels:
+        """The box's content as (height, width) grey pixels; black outside the picture unless edges repeat."""
+        step = box.across / width
+        origin = self._stored(box.centre - step * complex(width, height) / 2 - self.centre)
+        origin += complex(self.frame.width, self.frame.height) / 2
+        right, down = self._stored(step), self._stored(step * 1j)
+        image = self._luma()
+        corners = [origin + right * x + down * y for x in (0, width) for y in (0, height)]
+        xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
+        bounds = (int(min(xs)) - 2, int(min(ys)) - 2, int(max(xs)) + 3, int(max(ys)) + 3)
+        inside = (
+            max(bounds[0], 0),
+            max(bounds[1], 0),
+            min(bounds[2], image.width),
+            min(bounds[3], image.height),
+        )
+        if inside[0] >= inside[2] or inside[1] >= inside[3]:
+            return np.zeros((height, width), np.uint8)
+        # Averaging first stops large faces from aliasing; two rows at least, to blend interlaced fields.
+        shrink = max(1, int(min(abs(right), abs(down)) + 0.25))
+        shrink_x, shrink_y = shrink, max(shrink, 2) if self.frame.interlaced_frame else shrink
+        if shrink_y > 1:
+            image = image.reduce((shrink_x, shrink_y), inside)
+            origin -= complex(*inside[:2])
+        if repeat_edges and inside != bounds:
+            margin = max(abs(a - b) for a, b in zip(inside, bounds, strict=True)) // shrink + 1
+            image = Image.fromarray(np.pad(np.asarray(image), margin, "edge"))
+            origin += complex(shrink_x, shrink_y) * margin
+        matrix = [p.real / shrink_x for p in (right, down, origin)]
+        matrix += [p.imag / shrink_y for p in (right, down, origin)]
+        cut = image.transform((width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+        return np.frombuffer(cut.tobytes(), np.uint8).reshape(height, width)
+
+    def _stored(self, shown: complex) -> complex:
+        turned = shown * (1, 1j, -1, -1j)[self._turns]
+        return complex(turned.real / self._pixel_aspect, turned.imag)
+
+    def _luma(self) -> Image.Image:
+        # Most video stores brightness as its first plane, which is used in place with no conversion.
+        if self._grey is None:
+            frame = self.frame
+            if frame.format.name not in LUMA_FIRST:
+                frame = self._reformatter.reformat(frame, format="gray")
+            plane = frame.planes[0]
+            size = (frame.width, frame.height)
+            self._grey = Image.frombuffer("L", size, plane, "raw", "L", plane.line_size, 1)  # type: ignore[arg-type]
+        return self._grey
+
+
+def standardised(pixels: Pixels | Floats) -> Floats:
+    """The pixels as a unit vector, so that the dot product of two is their correlation."""
+    centred = pixels.astype(np.float32).ravel()
+    centred -= centred.mean()
+    return centred / (float(np.linalg.norm(centred)) + 1e-3)

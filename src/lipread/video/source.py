@@ -1,0 +1,140 @@
+"""Pictures from a video file or a folder of frames."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from PIL import Image, ImageOps
+
+from lipread.errors import VideoError
+from lipread.files import StrPath, visible
+from lipread.video.picture import Picture
+
+FPS = 25
+MAX_PIXELS = 8192 * 4352
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+VIDEO_SUFFIXES = frozenset(
+    ".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv .y4m".split()
+)
+
+
+@contextmanager
+def opened(path: StrPath) -> Iterator[InputContainer]:
+    """Open a file with every FFmpeg protocol barred, so that a playlist can reach nothing else."""
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise VideoError(f"{path}: {str(error.strerror).lower()}") from error
+    with file:
+        if not file.peek(1):
+            raise VideoError(f"{path}: the file is empty")
+        try:
+            container = av.open(
+                file,
+                "r",
+                container_options={"protocol_whitelist": "none"},
+                options={"max_pixels": str(MAX_PIXELS)},
+            )
+        except (av.FFmpegError, OSError, ValueError) as error:
+            raise VideoError(f"{path}: not a video, or too damaged to open") from error
+        with container:
+            yield container
+
+
+def frame_files(folder: Path) -> list[Path]:
+    return [entry for entry in visible(folder) if entry.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def find_videos(path: Path) -> Iterator[Path]:
+    """The videos at or below `path`. A folder that holds images and no video counts as one."""
+    if not path.is_dir():
+        yield path
+        return
+    entries = [entry for entry in visible(path) if entry.is_dir() or entry.suffix.lower() in VIDEO_SUFFIXES]
+    if not entries and len(frame_files(path)) > 1:
+        yield path
+    for entry in entries:
+        yield from find_videos(entry)
+
+
+class Video:
+    """Iterating yields pictures in time order. `duration` is an estimate until they have all been read."""
+
+    def __init__(self, path: StrPath, threads: int = 1) -> None:
+        self.path = path
+        self.duration = 0.0
+        self.warnings: list[str] = []
+        self._threads = threads
+
+    def __iter__(self) -> Iterator[Picture]:
+        last, step = None, 1 / FPS
+        for picture in self._folder() if Path(self.path).is_dir() else self._file():
+            if last is not None:
+                step = picture.time - last
+            last = picture.time
+            yield picture
+        if last is None:
+            raise VideoError(f"{self.path}: holds no pictures that can be decoded")
+        if last + step < self.duration - max(0.3, 2 * step):
+            self.warnings.append(f"cut off: read {last + step:.1f} s of {self.duration:.1f} s")
+        self.duration = last + step
+
+    def _folder(self) -> Iterator[Picture]:
+        files = frame_files(Path(self.path))
+        self.duration = len(files) / FPS
+        for index, file in enumerate(files):
+            try:
+                with Image.open(file) as image:
+                    self._check_size(*image.size)
+                    pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+            except (OSError, Image.DecompressionBombError) as error:
+                raise VideoError(f"{file}: not an image that can be read") from error
+            yield Picture.of(pixels, index / FPS)
+
+    def _file(self) -> Iterator[Picture]:
+        with opened(self.path) as container:
+            stream = container.streams.best("video")
+            if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+                raise VideoError(f"{self.path}: has no video track that can be decoded")
+            self._check_size(stream.width, stream.height)
+            stream.thread_type, stream.thread_count = "AUTO", self._threads
+            if stream.duration and stream.time_base:
+                self.duration = float(stream.duration * stream.time_base)
+            elif container.duration and len(container.streams) == 1:
+                self.duration = (container.duration - max(container.start_time or 0, 0)) / av.time_base
+            aspect = float(stream.sample_aspect_ratio or 1)
+            usual_step = 1 / float(stream.guessed_rate or FPS)
+            reformatter, origin, time = VideoReformatter(), None, -usual_step
+            for frame in self._decode(container, stream):
+                # Missing or backward stamps (raw streams, joined recordings) carry on from the last one.
+                if frame.time is None:
+                    time += usual_step
+                else:
+                    if origin is None or frame.time - origin < time - 1:
+                        origin = frame.time - time - usual_step
+                    if frame.time - origin <= time:
+                        continue
+                    time = frame.time - origin
+                yield Picture(frame, time, aspect, reformatter)
+
+    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        damaged = False
+        try:
+            for packet in container.demux(stream):
+                damaged |= packet.is_corrupt
+                try:
+                    yield from stream.decode(packet)
+                except av.FFmpegError:
+                    damaged = True
+        except (av.FFmpegError, OSError):
+            damaged = True
+        if damaged:
+            self.warnings.append("damaged or cut off: some pictures could not be decoded")
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > MAX_PIXELS:
+            raise VideoError(f"{self.path}: {width}x{height} is past the limit of 8K pictures")

@@ -1,0 +1,206 @@
+"""Following faces through a stream of pictures.
+
+Landmarks are the costly step, so they are found only on the last picture of each block. Where the face
+there has moved far, changed or gone, the block is halved until the change is pinned to one picture.
+"""
+
+from dataclasses import dataclass, field
+
+from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, overlap
+from lipread.video.picture import Box, Picture
+
+
+@dataclass(frozen=True)
+class TrackSettings:
+    block_s: float = 0.48
+    max_block_pixels: int = 100_000_000
+    search_every_s: float = 1.4
+    far_search_every_s: float = 4.0
+    small_face_share: float = 0.3
+    """Beside a face narrower than this share of the picture, others may be too small for the near detector."""
+    max_glide: float = 0.08
+    """The farthest a head is taken to move in a straight line, in eye spans."""
+    same_shot_likeness: float = 0.7
+    same_person_likeness: float = 0.8
+    max_gap_s: float = 0.5
+    mouth_memory_s: float = 6.0
+    remembered_people: int = 32
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Where a face's mouth is in one picture. With no picture, the face's track has ended."""
+
+    face: int
+    picture: Picture | None = None
+    mouth: Box = field(default=Box(0, 1))
+    """Centred between the lips, and about as wide as the eyes."""
+
+
+@dataclass(eq=False)
+class _Track:
+    number: int
+    face: Face
+    seen_at: float
+    mouth_offset: complex
+    offset_age_s: float = 0.0
+    missed: list[Picture] = field(default_factory=list)
+
+    @property
+    def mouth(self) -> Box:
+        head = self.face.head
+        return Box(head.centre + self.mouth_offset * head.across, head.across)
+
+
+class Tracker:
+    def __init__(self, settings: TrackSettings) -> None:
+        self._settings = settings
+        self._block: list[Picture] = []
+        self._tracks: list[_Track] = []
+        self._people: dict[int, Face] = {}
+        self._block_start = self._searched_at = -float("inf")
+        self._far_searched_at = 0.0
+        self._sightings: list[Sighting] = []
+
+    def push(self, picture: Picture) -> list[Sighting]:
+        self._block.append(picture)
+        held = len(self._block) * picture.width * picture.height
+        if (
+            picture.time - self._block_start > self._settings.block_s - 1e-3
+            or held > self._settings.max_block_pixels
+        ):
+            self._close_block()
+        sightings, self._sightings = self._sightings, []
+        return sightings
+
+    def finish(self) -> list[Sighting]:
+        if self._block:
+            self._close_block()
+        for track in list(self._tracks):
+            self._end(track)
+        return self._sightings
+
+    def _close_block(self) -> None:
+        block, self._block = self._block, []
+        self._block_start = block[-1].time
+        for track in list(self._tracks):
+            self._follow(track, block)
+        lost = not self._tracks or any(track.missed for track in self._tracks)
+        if lost or block[-1].time - self._searched_at > self._settings.search_every_s:
+            self._search(block)
+        for track in list(self._tracks):
+            if track.missed and block[-1].time - track.seen_at > self._settings.max_gap_s:
+                self._end(track)
+
+    def _follow(self, track: _Track, block: list[Picture]) -> None:
+        face = locate(block[-1], track.face.region)
+        if face and face.looks @ track.face.looks < self._settings.same_shot_likeness:
+            face = None
+        if face is None and track.missed:
+            track.missed += block
+        elif len(block) > 1 and (face is None or self._moved(track.face, face) > self._settings.max_glide):
+            self._follow(track, block[: len(block) // 2])
+            self._follow(track, block[len(block) // 2 :])
+        elif face is None:
+            track.missed += block
+        else:
+            self._advance(track, block, face)
+
+    @staticmethod
+    def _moved(before: Face, after: Face) -> float:
+        shift = abs(after.head.centre - before.head.centre) + abs(after.head.across - before.head.across) / 2
+        return shift / abs(before.head.across)
+
+    def _advance(self, track: _Track, block: list[Picture], face: Face) -> None:
+        start, started_at = track.mouth, track.seen_at
+        elapsed = block[-1].time - started_at
+        # The mouth's usual place on this face, not its place now: the crop must not follow the jaw.
+        track.offset_age_s = min(track.offset_age_s + elapsed, self._settings.mouth_memory_s)
+        weight = min(elapsed / (track.offset_age_s + self._settings.block_s), 1)
+        track.mouth_offset += (_mouth_offset(face) - track.mouth_offset) * weight
+        track.face, track.seen_at = face, block[-1].time
+        for picture in [*track.missed, *block]:
+            mouth = start.towards(track.mouth, (picture.time - started_at) / elapsed)
+            self._sightings.append(Sighting(track.number, picture, mouth))
+        track.missed = []
+
+    def _search(self, block: list[Picture]) -> None:
+        picture = block[-1]
+        overdue = picture.time - self._searched_at > self._settings.search_every_s
+        self._admit(block, detect(picture, NEAR))
+        side = max(picture.width, picture.height)
+        widths = [abs(track.face.region.across) / side for track in self._tracks if not track.missed]
+        far_overdue = picture.time - self._far_searched_at > self._settings.far_search_every_s
+        if max(widths, default=0) < self._settings.small_face_share or far_overdue:
+            self._admit(block, detect(picture, FAR))
+            self._far_searched_at = picture.time
+        if not self._tracks and overdue:
+            for corner in (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j):
+                shift = complex(corner.real * picture.width, corner.imag * picture.height) * 0.22
+                self._admit(block, detect(picture, FAR, Box(picture.centre + shift, 0.56 * side)))
+        if overdue:
+            self._searched_at = picture.time
+
+    def _admit(self, block: list[Picture], regions: list[Box]) -> None:
+        for region in regions:
+            present = [track for track in self._tracks if not track.missed]
+            if len(present) >= MAX_FACES or any(overlap(region, track.face.region) for track in present):
+                continue
+            # A detection frames the face loosely, so the mesh runs again on its own first answer.
+            rough = locate(block[-1], region)
+            face = rough and locate(block[-1], rough.region)
+            if face and not any(overlap(face.region, track.face.region) for track in present):
+                self._begin(block, face)
+
+    def _begin(self, block: list[Picture], face: Face) -> None:
+        number = self._recognise(face)
+        earlier = [(block[-1], face)]
+        replaced = [
+            track
+            for track in self._tracks
+            if track.number == number or (track.missed and overlap(face.region, track.face.region))
+        ]
+        taken_until = max((track.seen_at for track in replaced), default=-1.0)
+        for picture in reversed([picture for picture in block[:-1] if picture.time > taken_until]):
+            later = earlier[-1][1]
+            found = locate(picture, later.region)
+            if found is None or found.looks @ later.looks < self._settings.same_shot_likeness:
+                break
+            earlier.append((picture, found))
+        picture, face = earlier.pop()
+        resumed = next((track for track in replaced if track.number == number), None)
+        if resumed and picture.time - resumed.seen_at <= self._settings.max_gap_s:
+            track = resumed
+            track.missed = [missed for missed in track.missed if missed.time < picture.time]
+            earlier.append((picture, face))
+        else:
+            for old in replaced:
+                self._end(old)
+            track = _Track(number, face, picture.time, _mouth_offset(face))
+            self._tracks.append(track)
+            self._sightings.append(Sighting(number, picture, track.mouth))
+        for picture, face in reversed(earlier):
+            self._advance(track, [picture], face)
+
+    def _recognise(self, face: Face) -> int:
+        """The number of the absent person whom this face most resembles, or a new one."""
+        present = {track.number for track in self._tracks if not track.missed}
+        self._people.update({track.number: track.face for track in self._tracks})
+        absent = [number for number in self._people if number not in present]
+        likeness = {
+            n: float(face.looks @ self._people[n].looks) for n in absent[-self._settings.remembered_people :]
+        }
+        number = max(likeness, key=likeness.__getitem__, default=-1)
+        if likeness.get(number, 0) < self._settings.same_person_likeness:
+            number = len(self._people)
+        self._people[number] = face
+        return number
+
+    def _end(self, track: _Track) -> None:
+        self._tracks.remove(track)
+        self._people[track.number] = track.face
+        self._sightings.append(Sighting(track.number))
+
+
+def _mouth_offset(face: Face) -> complex:
+    return (face.mouth - face.head.centre) / face.head.across

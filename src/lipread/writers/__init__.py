@@ -1,0 +1,1 @@
+"""Transcripts as text, JSON, subtitles, TextGrids, captioned video and plots."""

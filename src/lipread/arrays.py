@@ -1,5 +1,6 @@
 """Names for the kinds of array that cross module borders."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ Flags = NDArray[np.bool_]
 def runs(values: Ints | Flags) -> list[tuple[int, int]]:
     """The start and stop of each run of equal values."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return list(zip(edges, edges[1:], strict=False)) if len(values) else []
+    return list(itertools.pairwise(edges)) if len(values) else []
 
 
 def true_runs(flags: Flags, max_gap: int = 0) -> list[tuple[int, int]]:

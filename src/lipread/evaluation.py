@@ -37,16 +37,10 @@ class Evaluation:
         return [pair for pairs in self.pairs.values() for pair in pairs]
 
     def add(self, speaker: str, said: list[TimedWord], transcript: Transcript | None) -> None:
-        read = [
-            (part, word)
-            for word in (transcript.words if transcript else ())
-            for part in spoken_words(word.word)
-        ]
+        read = [(part, word) for word in (transcript.words if transcript else ()) for part in spoken_words(word.word)]
         # What was said in an unknown stretch cannot be scored.
         unknown = [word for word in said if word.word == UNKNOWN]
-        read = [
-            (p, w) for p, w in read if not any(u.start <= (w.start + w.end) / 2 <= u.end for u in unknown)
-        ]
+        read = [(p, w) for p, w in read if not any(u.start <= (w.start + w.end) / 2 <= u.end for u in unknown)]
         said = [word for word in said if word.word != UNKNOWN]
         texts = [word.word for word in said], [part for part, _ in read]
         self.pairs[speaker].append((" ".join(texts[0]), " ".join(texts[1])))
@@ -60,12 +54,8 @@ class Evaluation:
         overall = _rates(self.all_pairs)
         return overall | {
             "stated_share": len(self.stated_words) / max(overall["words"], 1),
-            "stated_right": float(np.mean([right for _, right in self.stated_words]))
-            if self.stated_words
-            else None,
-            "median_boundary_error_s": float(np.median(self.boundary_errors_s))
-            if self.boundary_errors_s
-            else None,
+            "stated_right": float(np.mean([right for _, right in self.stated_words])) if self.stated_words else None,
+            "median_boundary_error_s": float(np.median(self.boundary_errors_s)) if self.boundary_errors_s else None,
             "phonemes": self.phonemes,
             "speakers": {speaker: _rates(pairs) for speaker, pairs in self.pairs.items()},
         }
@@ -116,9 +106,7 @@ def _said(recording: Recording, reader: Reader) -> list[TimedWord]:
     if labels and labels.suffix.lower() == ".textgrid":
         return read_textgrid(labels)
     # Takes of taught phrases are labelled by their folders.
-    return [
-        TimedWord(word, 0, 0) for word in spoken_words(read_text(labels) if labels else recording.speaker)
-    ]
+    return [TimedWord(word, 0, 0) for word in spoken_words(read_text(labels) if labels else recording.speaker)]
 
 
 def _rates(pairs: list[metrics.Pair]) -> dict[str, Any]:

@@ -41,9 +41,7 @@ def in_processes(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
     return _in_order(pool, job, items, 4 * cores())
 
 
-def _in_order(
-    pool: Executor, job: Callable[[Item], Result], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
+def _in_order(pool: Executor, job: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
     # Executor.map would take every item at once, and memory would grow with the input.
     waiting: deque[Future[Result]] = deque()
     try:

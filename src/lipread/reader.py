@@ -12,7 +12,7 @@ from lipread.files import StrPath, read_text
 from lipread.language.grammar import Grammar
 from lipread.language.words import sentences_in
 from lipread.model.file import Model
-from lipread.model.runtime import Network
+from lipread.model.runtime import network_of
 from lipread.parallel import Progress, cores, in_threads, no_progress, prefetched
 from lipread.transcript import Segment, Transcript
 from lipread.video.mouths import CropSettings, MouthCutter, MouthRun, mouth_runs
@@ -42,7 +42,7 @@ class Reader:
         mouth_only: bool = False,
     ) -> None:
         self.model = model
-        self.network = Network(model)
+        self.network = network_of(model.network, model.reach)
         self.guess = guess
         self.mouth_only = mouth_only
         self.decoder = self._decoder(grammar, open_vocabulary or bias is not None, bias)
@@ -115,9 +115,7 @@ class _Faces:
         reader, heard = self._reader, []
         for run in runs:
             if run.face not in self.in_view:
-                self.in_view[run.face] = Utterances(
-                    reader.network, reader.decoder, run, reader.guess, self._live
-                )
+                self.in_view[run.face] = Utterances(reader.network, reader.decoder, run, reader.guess, self._live)
             heard += (self.in_view.pop(run.face) if run.ended else self.in_view[run.face]).push(run)
         return heard
 

@@ -19,7 +19,9 @@ FLOOR = 2e-3
 LOWEST_HZ, PITCH_RANGE_HZ, USUAL_PITCH_HZ = 50, (60, 400), 130
 PITCH_WEIGHT = 4
 """Pitch is stored as this many times its log ratio to the usual pitch, so that it varies like a band."""
-VOICED_CORRELATION = 0.55
+SPEECH_LEVEL = 0.1
+"""Recordings are scaled so that speech has this RMS."""
+VOICED_CORRELATION, VOICED_SHARE = 0.5, 0.15
 
 
 @cache
@@ -51,7 +53,7 @@ def analyse(samples: Floats) -> Floats:
     correlation /= correlation[:, :1] + 1e-4
     # The square root undoes only part of the taper's slope, which favours the true period over its double.
     correlation = (correlation[1:] / np.sqrt(correlation[0]))[:, shortest:]
-    voiced = correlation.max(axis=1) > VOICED_CORRELATION
+    voiced = (correlation.max(axis=1) > VOICED_CORRELATION) & (stretches.std(axis=1) > VOICED_SHARE * SPEECH_LEVEL)
     pitch = PITCH_WEIGHT * np.log(SAMPLE_RATE / (correlation.argmax(axis=1) + shortest) / USUAL_PITCH_HZ)
     steps = np.arange(len(pitch))
     pitch = np.interp(steps, steps[voiced], pitch[voiced]) if voiced.any() else np.zeros(len(pitch))

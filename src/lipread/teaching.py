@@ -23,11 +23,8 @@ MAX_TAKES = 2000
 
 def tidy_phrase(text: str) -> str:
     """One line, with accents stored the same way whichever system named the folder."""
-    printable = "".join(
-        c
-        for c in unicodedata.normalize("NFC", " ".join(text.split()))
-        if unicodedata.category(c) not in ("Cc", "Cs")
-    )
+    spaced = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    printable = " ".join(unicodedata.normalize("NFC", spaced).split())
     if not 0 < len(printable) <= MAX_PHRASE_CHARACTERS:
         raise LipreadError(f"a phrase needs from 1 to {MAX_PHRASE_CHARACTERS} characters")
     return printable
@@ -43,12 +40,7 @@ def takes_in(folder: StrPath, mouth_only: bool = False) -> tuple[list[Take], lis
     """A take from each FOLDER/<phrase>/<video>, and the errors of those that give none."""
     if not Path(folder).is_dir():
         raise LipreadError(f"{folder}: no such folder")
-    videos = [
-        (entry.name, video)
-        for entry in visible(Path(folder))
-        if entry.is_dir()
-        for video in find_videos(entry)
-    ]
+    videos = [(entry.name, video) for entry in visible(Path(folder)) if entry.is_dir() for video in find_videos(entry)]
     if not videos:
         raise LipreadError(f"{folder}: holds no takes; lay them out as {Path(folder, '<phrase>', '<video>')}")
 

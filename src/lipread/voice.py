@@ -22,7 +22,7 @@ from lipread.video.source import FPS, Video
 
 SAMPLES_PER_FRAME = SAMPLE_RATE // FPS
 BATCH_FRAMES = 250
-GATE_FRAMES = 3
+GATE_FRAMES = 8
 REFINEMENTS = 4
 CLICKLESS_SAMPLES = 32
 HISS_FROM_HZ = 4000
@@ -73,9 +73,7 @@ def _speech(reader: Reader, video: Video) -> Iterator[tuple[int, Floats]]:
         if stream.waiting >= BATCH_FRAMES or (run.ended and stream.waiting):
             start = stream.settled
             _, outputs, final = stream.run(run.ended)
-            samples = synthesise(np.concatenate(outputs.spectrum) + reader.model.voice) * _gate(
-                outputs.speech
-            )
+            samples = synthesise(np.concatenate(outputs.spectrum) + reader.model.voice) * _gate(outputs.speech)
             samples = samples[: final * SAMPLES_PER_FRAME]
             samples[:CLICKLESS_SAMPLES] *= np.linspace(0, 1, CLICKLESS_SAMPLES)
             samples[-CLICKLESS_SAMPLES:] *= np.linspace(1, 0, CLICKLESS_SAMPLES)
@@ -88,9 +86,7 @@ def _gate(speech: Floats) -> Floats:
     """For each sample, 1 near speech and 0 elsewhere."""
     window = np.ones(2 * GATE_FRAMES + 1)
     near = np.convolve(speech > 0.5, window)[GATE_FRAMES:-GATE_FRAMES] >= 2
-    return np.interp(
-        np.arange(len(speech) * SAMPLES_PER_FRAME) / SAMPLES_PER_FRAME - 0.5, range(len(speech)), near
-    )
+    return np.interp(np.arange(len(speech) * SAMPLES_PER_FRAME) / SAMPLES_PER_FRAME - 0.5, range(len(speech)), near)
 
 
 def synthesise(spectra: Floats) -> Floats:
@@ -98,9 +94,7 @@ def synthesise(spectra: Floats) -> Floats:
     wanted = (np.exp(spectra[:, :BANDS]) - spectrum.FLOOR).clip(0)
     hops = np.arange(len(spectra) * HOP) / HOP - 0.5
     pitch = spectrum.USUAL_PITCH_HZ * np.exp(spectra[:, PITCH] / spectrum.PITCH_WEIGHT)
-    cycles = (
-        np.cumsum(np.interp(hops, range(len(spectra)), pitch.clip(*spectrum.PITCH_RANGE_HZ))) / SAMPLE_RATE
-    )
+    cycles = np.cumsum(np.interp(hops, range(len(spectra)), pitch.clip(*spectrum.PITCH_RANGE_HZ))) / SAMPLE_RATE
     buzz = _transform(np.diff(cycles % 1, prepend=0) * math.sqrt(SAMPLE_RATE / float(pitch.mean())))
     hiss = _transform(np.random.default_rng(0).standard_normal(len(hops)))
     hertz = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)

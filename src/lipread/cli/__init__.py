@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -16,17 +17,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (reading.demo, reading.read, reading.live, reading.app, reading.voice, learning.teach):
-    app.command()(command)
-for command in (
-    learning.phrases,
-    learning.train,
-    learning.script,
-    data.label,
-    data.evaluate,
-    data.download,
-    data.cache,
-):
+COMMANDS: tuple[Callable[..., None], ...] = (
+    *(reading.demo, reading.read, reading.live, reading.app, reading.voice),
+    *(learning.teach, learning.phrases, learning.train, learning.script),
+    *(data.label, data.evaluate, data.download, data.cache),
+)
+for command in COMMANDS:
     app.command()(command)
 app.add_typer(papers.app, name="paper")
 

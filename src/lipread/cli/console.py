@@ -49,15 +49,11 @@ def progress(description: str) -> Iterator["Progress"]:
                     from rich.console import Console
                     from rich.progress import Progress as Bar
 
-                    bar = stack.enter_context(
-                        Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
-                    )
+                    bar = stack.enter_context(Bar(console=Console(stderr=True), transient=True, redirect_stdout=False))
                     bar.add_task(description, total=None)
                 bar.update(bar.task_ids[0], completed=done, total=total or None)
             elif now - logged > LOG_EVERY_S and first < done <= total:
                 logged = now
-                say(
-                    f"{description}: {done / total:.0%}, {(now - began) * (total - done) / (done - first):.0f} s left"
-                )
+                say(f"{description}: {done / total:.0%}, {(now - began) * (total - done) / (done - first):.0f} s left")
 
         yield show

@@ -17,9 +17,7 @@ def label(
     video: str,
     script: options.ScriptFile = None,
     chosen_format: options.OutputFormat = None,
-    output: Annotated[
-        str | None, Option(metavar="PATH", help="Name it <video>.TextGrid to train from it.")
-    ] = None,
+    output: Annotated[str | None, Option(metavar="PATH", help="Name it <video>.TextGrid to train from it.")] = None,
     force: options.Force = False,
 ) -> None:
     """Find word and phoneme times from a video's sound."""
@@ -45,9 +43,7 @@ def label(
 def evaluate(
     data: options.Data,
     model: options.ModelFile = None,
-    chosen_format: Annotated[
-        Format, Option("--format", metavar="[txt|json]", case_sensitive=False)
-    ] = Format.txt,
+    chosen_format: Annotated[Format, Option("--format", metavar="[txt|json]", case_sensitive=False)] = Format.txt,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw which words were confused.")] = None,
     phonemes: Annotated[bool, Option(help="Also score phonemes, against labels from the sound.")] = True,
     grammar: options.GrammarFile = None,
@@ -86,27 +82,18 @@ def evaluate(
 
 
 def _table(summary: dict[str, Any]) -> str:
-    lines = [
-        f"{'speaker':20}{'clips':>6}  {'word error (95% interval)':28}{'character error':28}sentence error"
-    ]
+    lines = [f"{'speaker':20}{'clips':>6}  {'word error (95% interval)':28}{'character error':28}sentence error"]
     for name, row in [*summary["speakers"].items(), ("all", summary)]:
-        cells = [
-            "{:.1%} ({:.1%} to {:.1%})".format(row[key], *row[f"{key}_interval"])
-            for key in ("wer", "cer", "ser")
-        ]
+        cells = ["{:.1%} ({:.1%} to {:.1%})".format(row[key], *row[f"{key}_interval"]) for key in ("wer", "cer", "ser")]
         lines.append(f"{name:20}{row['clips']:6}  {cells[0]:28}{cells[1]:28}{cells[2]}")
     if summary["stated_right"] is not None:
         lines.append(
             f"Stated {summary['stated_share']:.1%} as many words as were said; {summary['stated_right']:.1%} were right"
         )
     if summary["median_boundary_error_s"] is not None:
-        lines.append(
-            f"Word boundaries: a median of {summary['median_boundary_error_s'] * 1000:.0f} ms from the labels"
-        )
+        lines.append(f"Word boundaries: a median of {summary['median_boundary_error_s'] * 1000:.0f} ms from the labels")
     for frames, shares in (summary["phonemes"] or {}).items():
-        lines.append(
-            f"Phonemes, {frames.replace('_', ' ')}: " + ", ".join(f"{k} {v:.1%}" for k, v in shares.items())
-        )
+        lines.append(f"Phonemes, {frames.replace('_', ' ')}: " + ", ".join(f"{k} {v:.1%}" for k, v in shares.items()))
     return "\n".join(lines)
 
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from lipread.cli import options
 from lipread.cli.console import exit_if, progress, say, say_each
 from lipread.cli.outputs import protect
-from lipread.errors import LipreadError, require_extra
+from lipread.errors import require_extra
 
 if TYPE_CHECKING:
     from lipread.model.file import Model
@@ -22,9 +22,7 @@ ModelOutput = Annotated[Path, Option("--output", metavar="M", help="The model fi
 def teach(
     folder: Annotated[Path, Argument(help="Holds <phrase>/<video> for each take.")],
     output: ModelOutput,
-    start: Annotated[
-        Path | None, Option("--from", metavar="M", help="Add to this model and its phrases.")
-    ] = None,
+    start: Annotated[Path | None, Option("--from", metavar="M", help="Add to this model and its phrases.")] = None,
     mouth_only: options.MouthOnly = False,
     force: options.Force = False,
 ) -> None:
@@ -47,20 +45,17 @@ def teach(
 def phrases(
     model: Annotated[Path, Argument(metavar="M")],
     remove: Annotated[list[str] | None, Option(metavar="PHRASE", help="Forget this phrase.")] = None,
-    refresh: Annotated[
-        bool, Option("--refresh", help="Move the phrases onto today's bundled network.")
-    ] = False,
+    copy_to: Annotated[Path | None, Option(metavar="M", help="Write the phrases with today's bundled network.")] = None,
 ) -> None:
     """List a model's taught phrases, or remove some."""
     from lipread.model.file import Model
     from lipread.teaching import without_phrases
 
     taught = without_phrases(Model.load(model), remove or ())
-    if refresh:
-        if taught.provenance.get("started_from") or not taught.provenance.get("credit"):
-            raise LipreadError(f"{model}: holds a network of your own training, which --refresh would lose")
-        taught = replace(Model.load(), takes=taught.takes)
-    if remove or refresh:
+    if copy_to:
+        protect([copy_to], [model], replace=False)
+        replace(Model.load(), takes=taught.takes, name=taught.name).save(copy_to)
+    elif remove:
         taught.save(model)
     for phrase, count in Counter(take.phrase for take in taught.takes).items():
         print(f"{count}\t{phrase}")
@@ -69,9 +64,11 @@ def phrases(
 
 def _warn_of_lookalikes(model: "Model") -> None:
     from lipread.decoding.phrases import PhraseDecoder
-    from lipread.model.runtime import Network
+    from lipread.model.runtime import network_of
 
-    for one, other in PhraseDecoder(model.takes, Network(model)).lookalikes() if model.takes else ():
+    for one, other in (
+        PhraseDecoder(model.takes, network_of(model.network, model.reach)).lookalikes() if model.takes else ()
+    ):
         say(f'"{one}" and "{other}" look alike: add takes, or reword one')
 
 
@@ -83,15 +80,11 @@ def train(
     data: options.Data,
     output: ModelOutput,
     script: options.ScriptFile = None,
-    start: Annotated[
-        str, Option("--from", metavar="M|bundled|none", help="The model to start from.")
-    ] = "bundled",
+    start: Annotated[str, Option("--from", metavar="M|bundled|none", help="The model to start from.")] = "bundled",
     minutes: Annotated[float | None, Option(min=0.001, help="Time to train for, after preparation.")] = None,
     steps: Annotated[int | None, Option(min=1, help="Steps to train for.")] = None,
     grammar: options.GrammarFile = None,
-    hold_out: Annotated[
-        list[str] | None, Option(metavar="SPEAKER", help="Validate on this speaker only.")
-    ] = None,
+    hold_out: Annotated[list[str] | None, Option(metavar="SPEAKER", help="Validate on this speaker only.")] = None,
     credit: Annotated[str, Option(help="Credit for the data, kept in the model.")] = "",
     seed: Annotated[int, Option(min=0)] = 0,
     mouth_only: options.MouthOnly = False,
@@ -133,9 +126,7 @@ def _report(trained: "Trained", output: Path) -> None:
     from lipread.writers.plots import plot_curves
 
     plot, steps = output.with_name(f"{output.name}.png"), [point["step"] for point in trained.curve]
-    curves = {
-        n.replace("_", " "): (steps, [p[n] for p in trained.curve]) for n in trained.curve[0] if n != "step"
-    }
+    curves = {n.replace("_", " "): (steps, [p[n] for p in trained.curve]) for n in trained.curve[0] if n != "step"}
     plot_curves(plot, curves, "step", "phoneme loss")
     say(f"Wrote {output}, and its training curve as {plot}")
     if trained.after is None:

@@ -14,7 +14,7 @@ def expanded(videos: list[str]) -> list[str]:
     """Folders of videos become their videos. Other names stay exactly as given."""
     from lipread.video.source import find_videos
 
-    names = []
+    names: list[str] = []
     for name in videos:
         found = list(find_videos(Path(name)))
         names += [name] if found in ([], [Path(name)]) else map(str, found)
@@ -33,7 +33,8 @@ def names_folder(output: str) -> bool:
 def paths_in(folder: str, videos: list[str], extension: str) -> list[Path]:
     """<stem>.<extension> for each video; a later video with the same stem gets a number."""
     stems = [Path(video).absolute().stem for video in videos]
-    reserved, taken, paths = {stem.casefold() for stem in stems}, set(), []
+    reserved, paths = {stem.casefold() for stem in stems}, []
+    taken: set[str] = set()
     for stem in stems:
         name, number = stem, 1
         while name.casefold() in (taken if name == stem else taken | reserved):
@@ -61,13 +62,9 @@ def protect(outputs: Iterable[Path], inputs: Iterable[str | Path | None], replac
             if identity(output) in sources:
                 raise LipreadError(f"{output}: is also an input; choose another output")
             if not output.is_file():
-                raise LipreadError(
-                    f"{output}: is not an ordinary file; leave out --output to print the result"
-                )
+                raise LipreadError(f"{output}: is not an ordinary file; leave out --output to print the result")
             if not replace:
-                raise LipreadError(
-                    f"{output}: already exists; choose another name, or add --force to replace it"
-                )
+                raise LipreadError(f"{output}: already exists; choose another name, or add --force to replace it")
 
 
 def protect_models(outputs: Iterable[Path]) -> None:

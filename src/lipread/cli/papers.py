@@ -1,3 +1,124 @@
-import typer
+"""Commands that rebuild the two papers."""
 
-app = typer.Typer()
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from lipread.cli import options
+from lipread.cli.console import progress, say
+from lipread.errors import LipreadError, require_extra
+
+if TYPE_CHECKING:
+    from lipread.papers.study import Study
+
+app = Typer(help="Rebuild the papers that lipread grows from.", no_args_is_help=True, rich_markup_mode=None)
+
+
+class Region(StrEnum):
+    frame = "frame"
+    face = "face"
+    mouth = "mouth"
+
+
+class Extractor(StrEnum):
+    vgg = "vgg"
+    lipread = "lipread"
+
+
+Folder = Annotated[Path, Option("--output", metavar="FOLDER", help="For results.json, table.md and plots.")]
+Limit = Annotated[int | None, Option(min=1, metavar="CLIPS", help="Use only this many clips.")]
+Epochs = Annotated[int | None, Option(min=1)]
+Weights = Annotated[
+    Path | None, Option(exists=True, dir_okay=False, help="VGG-Face, .h5 or .pth; by default, ImageNet VGG-16.")
+]
+Side = Annotated[int, Option(min=32, max=1024, help="The size of VGG's input.")]
+
+
+def _study(data: list[Path], output: Path, limit: int | None, script: Path | None = None) -> "Study":
+    require_extra("train", "torch", "sklearn", "huggingface_hub", "safetensors")
+    from lipread.papers.study import Study
+
+    output.mkdir(parents=True, exist_ok=True)
+    return Study(data, output, limit, progress, say, script)
+
+
+@app.command()
+def delta_lstm(
+    data: options.Data,
+    output: Folder,
+    limit: Limit = None,
+    epochs: Epochs = None,
+    folds: Annotated[int, Option(min=1, max=5, help="Run only this many of the five folds.")] = 5,
+    extractor: Extractor = Extractor.vgg,
+    weights: Weights = None,
+    layer: Annotated[str, Option(help="conv1_1 to conv5_3.")] = "conv5_3",
+    region: Region = Region.frame,
+    side: Side = 224,
+    model: options.ModelFile = None,
+) -> None:
+    """Classify words from VGG features, with and without deltas."""
+    study = _study(data, output, limit)
+    from lipread.papers import delta_lstm as paper
+    from lipread.papers.vgg import LAYERS
+    from lipread.papers.word_features import VggInput
+    from lipread.reader import load
+
+    if layer not in LAYERS:
+        raise LipreadError(f"VGG has no layer {layer}; choose from {', '.join(LAYERS)}")
+    source = VggInput(region.value, side, weights)
+    print(
+        paper.run(
+            study, paper.DeltaLstmOptions(load(model), source, layer, extractor == Extractor.lipread, epochs, folds)
+        )
+    )
+
+
+@app.command()
+def phoneme_cnn(
+    data: options.Data,
+    output: Folder,
+    limit: Limit = None,
+    epochs: Annotated[float, Option(min=0.01)] = 2.4,
+    script: options.ScriptFile = None,
+    canvas: Annotated[int, Option(min=64, max=512, help="Smaller is faster.")] = 256,
+    scale: Annotated[float, Option(min=0.05, max=4, help="Resize the lip crops by this.")] = 1.0,
+    batch: Annotated[int, Option(min=1)] = 50,
+    lstm: Annotated[bool, Option("--lstm", help="Add an LSTM over the frames.")] = False,
+    hold_out: Annotated[
+        list[str] | None, Option(metavar="SPEAKER", help="Score, and never train on, this speaker.")
+    ] = None,
+    model: options.ModelFile = None,
+) -> None:
+    """Classify each frame's phoneme from a window of lip crops."""
+    study = _study(data, output, limit, script)
+    from lipread.papers import phoneme_cnn as paper
+    from lipread.papers.lip_windows import Canvas
+    from lipread.reader import load
+
+    print(
+        paper.run(
+            study,
+            paper.PhonemeCnnOptions(Canvas(canvas, scale), epochs, batch, lstm, tuple(hold_out or ())),
+            load(model),
+        )
+    )
+
+
+@app.command()
+def layers(
+    data: options.Data,
+    output: Folder,
+    limit: Limit = None,
+    epochs: Epochs = None,
+    weights: Weights = None,
+    region: Region = Region.frame,
+    side: Side = 224,
+) -> None:
+    """Rank VGG's layers by how much they depend on the mouth."""
+    study = _study(data, output, limit)
+    from lipread.papers import layers as paper
+    from lipread.papers.word_features import VggInput
+
+    print(paper.run(study, VggInput(region.value, side, weights), epochs))

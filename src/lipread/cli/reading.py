@@ -9,15 +9,7 @@ from typer import Option
 from lipread.cli import options
 from lipread.cli.console import exit_if, progress, say, say_each
 from lipread.cli.options import Format
-from lipread.cli.outputs import (
-    EXTENSIONS,
-    expanded,
-    format_for,
-    names_folder,
-    paths_in,
-    protect,
-    protect_models,
-)
+from lipread.cli.outputs import EXTENSIONS, expanded, format_for, names_folder, paths_in, protect, protect_models
 from lipread.errors import LipreadError, VideoError
 from lipread.transcript import Transcript
 
@@ -47,8 +39,7 @@ def read(
     model: options.ModelFile = None,
     chosen_format: options.OutputFormat = None,
     output: Annotated[
-        str | None,
-        Option(metavar="PATH", help="A file or folder. An .mp4 gets captions; a .png, a phoneme plot."),
+        str | None, Option(metavar="PATH", help="A file or folder. An .mp4 gets captions; a .png, a phoneme plot.")
     ] = None,
     grammar: options.GrammarFile = None,
     open_vocabulary: options.OpenVocabulary = False,
@@ -164,9 +155,7 @@ def app(
 
 def voice(
     videos: options.Videos,
-    output: Annotated[
-        str, Option(metavar="PATH", help="A .wav or .mp4 file, or a folder for <stem>.wav files.")
-    ],
+    output: Annotated[str, Option(metavar="PATH", help="A .wav or .mp4 file, or a folder for <stem>.wav files.")],
     model: options.ModelFile = None,
     mouth_only: options.MouthOnly = False,
 ) -> None:

@@ -73,11 +73,10 @@ class Aligner:
         except RuntimeError:
             return None
         offset += WINDOW_LAG_S
-        timed = []
+        timed: list[TimedWord] = []
         for word in self._decoder.get_alignment() or ():
             phonemes = tuple(
-                Phoneme(p.name, offset + p.start * STEP_S, offset + (p.start + p.duration) * STEP_S)
-                for p in word
+                Phoneme(p.name, offset + p.start * STEP_S, offset + (p.start + p.duration) * STEP_S) for p in word
             )
             name = word.name.partition("(")[0]
             if name in self._known and all(p.phoneme in PHONEME_IDS for p in phonemes):
@@ -90,9 +89,7 @@ class Aligner:
     def _learn(self, words: Iterable[str]) -> None:
         for word in sorted(set(words) - self._known):
             for number, phonemes in enumerate(pronunciations(word), 1):
-                self._decoder.add_word(
-                    word if number == 1 else f"{word}({number})", " ".join(phonemes), False
-                )
+                self._decoder.add_word(word if number == 1 else f"{word}({number})", " ".join(phonemes), False)
             self._known.add(word)
 
     def _listen(self, samples: Floats) -> None:

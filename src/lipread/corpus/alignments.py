@@ -81,9 +81,7 @@ def read_textgrid(path: Path) -> list[TimedWord]:
                 inside = tuple(phonemes[bisect(middles, word.start) : bisect(middles, word.end)])
                 # The words tier wins where the user moved a boundary on it alone.
                 if inside:
-                    word = TimedWord(word.word, inside[0].start, inside[-1].end, inside).moved(
-                        word.start, word.end
-                    )
+                    word = TimedWord(word.word, inside[0].start, inside[-1].end, inside).moved(word.start, word.end)
                 words.append(word)
     return words
 

@@ -49,10 +49,7 @@ def cache_sizes() -> dict[str, tuple[int, int]]:
     """The number of entries and of bytes for each kind."""
     folders = {kind: cache_folder() / kind for kind in KINDS}
     return {
-        kind: (
-            len(list(folder.glob("[!.]*"))),
-            sum(f.stat().st_size for f in folder.rglob("*") if f.is_file()),
-        )
+        kind: (len(list(folder.glob("[!.]*"))), sum(f.stat().st_size for f in folder.rglob("*") if f.is_file()))
         for kind, folder in folders.items()
     }
 

@@ -34,9 +34,7 @@ def download(name: str, folder: Path, source: str = ZENODO, progress: Progress =
     try:
         _fetch(f"{source}/{name}.zip?download=1", partial, progress)
     except (urllib.error.URLError, http.client.HTTPException, ConnectionError, TimeoutError) as error:
-        raise LipreadError(
-            f"{name}.zip: download stopped ({error}); run the command again to go on"
-        ) from error
+        raise LipreadError(f"{name}.zip: download stopped ({error}); run the command again to go on") from error
     unpacked = folder / f".{name}"
     try:
         with zipfile.ZipFile(partial) as archive:
@@ -50,9 +48,7 @@ def download(name: str, folder: Path, source: str = ZENODO, progress: Progress =
             archive.extractall(unpacked, wanted)
     except (zipfile.BadZipFile, zlib.error) as error:
         partial.unlink()
-        raise LipreadError(
-            f"{name}.zip: arrived damaged; run the command again to fetch it afresh"
-        ) from error
+        raise LipreadError(f"{name}.zip: arrived damaged; run the command again to fetch it afresh") from error
     (unpacked / name).rename(folder / name)
     unpacked.rmdir()
     partial.unlink()

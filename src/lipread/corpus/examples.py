@@ -1,5 +1,6 @@
 """A few seconds of one mouth with its words, read from the cache only when needed."""
 
+import itertools
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,9 +49,7 @@ class Example:
 
     def crops(self) -> Pixels:
         size = CROP_HEIGHT * CROP_WIDTH
-        pixels = np.fromfile(
-            self.track, np.uint8, self.frames * size, offset=(self.start - self.track_start) * size
-        )
+        pixels = np.fromfile(self.track, np.uint8, self.frames * size, offset=(self.start - self.track_start) * size)
         return pixels.reshape(-1, CROP_HEIGHT, CROP_WIDTH)
 
     def spectrum(self) -> Floats:
@@ -63,7 +62,7 @@ class Example:
 
     def cut_at_pauses(self) -> list["Example"]:
         words = self.words
-        gaps = np.array([after.start - before.end for before, after in zip(words, words[1:], strict=False)])
+        gaps = np.array([after.start - before.end for before, after in itertools.pairwise(words)])
         cuts = {i + 1 for i in np.flatnonzero(gaps >= CUT_PAUSE_S).tolist()}
         first = 0
         for i, word in enumerate(words):
@@ -73,11 +72,7 @@ class Example:
                 first += int(gaps[first:i].argmax()) + 1
                 cuts.add(first)
         bounds = [0, *sorted(cuts), len(words)]
-        edges = [
-            self.start,
-            *(round((words[i - 1].end + words[i].start) / 2 * FPS) for i in bounds[1:-1]),
-            self.stop,
-        ]
+        edges = [self.start, *(round((words[i - 1].end + words[i].start) / 2 * FPS) for i in bounds[1:-1]), self.stop]
         return [
             replace(
                 self,
@@ -86,7 +81,7 @@ class Example:
                 words=words[first:last],
                 whole=self.whole or 0 < n < len(bounds) - 2,
             )
-            for n, (first, last) in enumerate(zip(bounds, bounds[1:], strict=False))
+            for n, (first, last) in enumerate(itertools.pairwise(bounds))
         ]
 
 
@@ -94,25 +89,14 @@ def examples_in(entry: Path, recording: Recording) -> tuple[list[Example], list[
     """A prepared recording's examples, and notes on what they leave out."""
     saved = json.loads((entry / "labels.json").read_text(encoding="utf-8"))
     words = [
-        TimedWord(
-            w["word"], w["start"], w["end"], tuple(Phoneme(**p | {"alternatives": ()}) for p in w["phonemes"])
-        )
+        TimedWord(w["word"], w["start"], w["end"], tuple(Phoneme(**p | {"alternatives": ()}) for p in w["phonemes"]))
         for w in saved["words"]
     ]
     voiced = (entry / "spectrum").exists()
     if not words:
         return [], ["its labels hold no words"]
     tracks = [
-        Example(
-            recording.video,
-            recording.speaker,
-            entry / t["file"],
-            t["start"],
-            t["start"],
-            t["stop"],
-            (),
-            voiced,
-        )
+        Example(recording.video, recording.speaker, entry / t["file"], t["start"], t["start"], t["stop"], (), voiced)
         for t in saved["tracks"]
     ]
     if words[-1].end == 0:
@@ -121,9 +105,7 @@ def examples_in(entry: Path, recording: Recording) -> tuple[list[Example], list[
                 "the face is lost part of the way through, and there is no sound to tell which words were missed"
             ]
         return [replace(tracks[0], words=tuple(words))], []
-    examples = [
-        piece for track in tracks for passage in _passages(track, words) for piece in passage.cut_at_pauses()
-    ]
+    examples = [piece for track in tracks for passage in _passages(track, words) for piece in passage.cut_at_pauses()]
     examples = [example for example in examples if example.frames > 1]
     notes = []
     if unknown := [word.end - word.start for word in words if word.word == UNKNOWN]:
@@ -146,9 +128,7 @@ def _passages(track: Example, words: list[TimedWord]) -> list[Example]:
             continue
         if group:
             whole &= word.start - group[-1].end > CUT_PAUSE_S / 2
-            passages.append(
-                replace(track, start=start, stop=min(first, track.stop), words=tuple(group), whole=whole)
-            )
+            passages.append(replace(track, start=start, stop=min(first, track.stop), words=tuple(group), whole=whole))
         group, start, whole = [], max(last, track.start), False
     if group:
         passages.append(replace(track, start=start, words=tuple(group), whole=whole))

@@ -60,9 +60,7 @@ def read_script(path: StrPath) -> list[list[str]]:
     return sentences
 
 
-def label_sound(
-    sound: Sound, sentences: list[list[str]] | None, progress: Progress = no_progress
-) -> list[TimedWord]:
+def label_sound(sound: Sound, sentences: list[list[str]] | None, progress: Progress = no_progress) -> list[TimedWord]:
     """All the speech in order, as timed words or as unknown stretches. What lies between is silence."""
     stretches = speech_stretches(sound)
     if not stretches:

@@ -33,19 +33,14 @@ def rate(counts: Sequence[tuple[int, int]]) -> Rate:
     """counts: the errors and the size of each sentence."""
     table, random = np.array(counts), np.random.default_rng(0)
     sums = np.array(
-        [
-            table.sum(0),
-            *(table[random.integers(len(table), size=len(table))].sum(0) for _ in range(RESAMPLES)),
-        ]
+        [table.sum(0), *(table[random.integers(len(table), size=len(table))].sum(0) for _ in range(RESAMPLES))]
     )
     shares = sums[:, 0] / np.maximum(sums[:, 1], 1)
     return Rate(float(shares[0]), *np.percentile(shares[1:], (2.5, 97.5)).tolist())
 
 
 def word_error(pairs: Iterable[Pair]) -> Rate:
-    return rate(
-        [(Levenshtein.distance(said.split(), read.split()), len(said.split())) for said, read in pairs]
-    )
+    return rate([(Levenshtein.distance(said.split(), read.split()), len(said.split())) for said, read in pairs])
 
 
 def character_error(pairs: Iterable[Pair]) -> Rate:

@@ -1,5 +1,7 @@
 """Finding the stretches of a sound that hold speech."""
 
+import itertools
+
 import numpy as np
 
 from lipread.arrays import Floats, true_runs
@@ -34,15 +36,11 @@ def speech_stretches(sound: Sound) -> list[tuple[float, float]]:
             waiting += [(cut, stop), (start, cut)]
         elif stop - start >= MIN_SPEECH_S * STEPS_PER_S:
             found.append((start / STEPS_PER_S, stop / STEPS_PER_S))
-    middles = [0, *((a[1] + b[0]) / 2 for a, b in zip(found, found[1:], strict=False)), sound.duration]
-    return [
-        (max(s - MARGIN_S, middles[i]), min(e + MARGIN_S, middles[i + 1])) for i, (s, e) in enumerate(found)
-    ]
+    middles = [0, *((a[1] + b[0]) / 2 for a, b in itertools.pairwise(found)), sound.duration]
+    return [(max(s - MARGIN_S, middles[i]), min(e + MARGIN_S, middles[i + 1])) for i, (s, e) in enumerate(found)]
 
 
 def _levels_db(samples: Floats) -> Floats:
     # Pre-emphasis: hum and rumble should not count as speech, and weak consonants should.
     emphasised = samples - 0.9 * np.roll(samples, 1)
-    return np.asarray(
-        10 * np.log10((emphasised.reshape(-1, SAMPLE_RATE // STEPS_PER_S) ** 2).mean(axis=1) + 1e-10)
-    )
+    return np.asarray(10 * np.log10((emphasised.reshape(-1, SAMPLE_RATE // STEPS_PER_S) ** 2).mean(axis=1) + 1e-10))

@@ -18,18 +18,17 @@ from lipread.corpus.labelling import label_sound, read_script
 from lipread.corpus.recordings import Recording
 from lipread.errors import LipreadError, TextError
 from lipread.parallel import Progress, in_processes, no_progress
-from lipread.spectrum import analyse
+from lipread.spectrum import SPEECH_LEVEL, analyse
 from lipread.video.mouths import CropSettings, mouth_runs
 from lipread.video.sound import Sound, has_sound, sound_of
 from lipread.video.source import FPS, Video
 
-PREPARATION_VERSION = 1
+PREPARATION_VERSION = 2
 MAX_SILENT_S = 300
 MAX_DISAGREEMENT_S = 0.12
 """Where sound and labels differ by more than this at the median word, the sound is not used."""
 MAX_UNLABELLED_TAIL_S = 0.3
 SPECTRUM_BLOCK_S = 20
-SPEECH_LEVEL = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,13 +103,9 @@ def timed_words(recording: Recording, sound: Sound | None, duration: float) -> t
     if any(word.word != UNKNOWN for word in heard):
         return heard, True
     if heard:
-        raise TextError(
-            f"{recording.video}: its speech does not match {labels or 'any words that were recognised'}"
-        )
+        raise TextError(f"{recording.video}: its speech does not match {labels or 'any words that were recognised'}")
     if sentences is None:
-        raise TextError(
-            f"{recording.video}: is silent, so put its words in {recording.video.stem}.txt beside it"
-        )
+        raise TextError(f"{recording.video}: is silent, so put its words in {recording.video.stem}.txt beside it")
     if duration > MAX_SILENT_S:
         raise TextError(f"{recording.video}: silent recordings are limited to {MAX_SILENT_S} s each")
     return [TimedWord(word, 0, 0) for sentence in sentences for word in sentence], False
@@ -129,8 +124,7 @@ def _with_phonemes(words: list[TimedWord], sound: Sound | None) -> tuple[list[Ti
             aligned = aligner().align(sound.between(start, end), [word.word for word in group], start)
             if (
                 not aligned
-                or np.median([abs(a.end - w.end) for a, w in zip(aligned, group, strict=True)])
-                > MAX_DISAGREEMENT_S
+                or np.median([abs(a.end - w.end) for a, w in zip(aligned, group, strict=True)]) > MAX_DISAGREEMENT_S
             ):
                 aligned, agreed = None, False
         result += [a.moved(w.start, w.end) for a, w in zip(aligned, group, strict=True)] if aligned else group
@@ -140,9 +134,7 @@ def _with_phonemes(words: list[TimedWord], sound: Sound | None) -> tuple[list[Ti
 def _breath_groups(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
     group: list[TimedWord] = []
     for word in words:
-        if group and (
-            word.start - group[-1].end > 0.5 or UNKNOWN in (word.word, group[-1].word) or len(group) > 50
-        ):
+        if group and (word.start - group[-1].end > 0.5 or UNKNOWN in (word.word, group[-1].word) or len(group) > 50):
             yield group
             group = []
         group.append(word)
@@ -173,11 +165,9 @@ def _save_tracks(video: Video, settings: CropSettings, folder: Path) -> list[dic
 
 
 def _save_spectrum(sound: Sound, words: list[TimedWord], duration: float, path: Path) -> None:
-    power = np.mean([np.mean(sound.between(w.start, w.end + 0.01) ** 2) for w in words[:500]] or [1.0])
+    power = np.mean([float(np.mean(sound.between(w.start, w.end + 0.01) ** 2)) for w in words[:500]] or [1.0])
     gain = SPEECH_LEVEL / max(float(np.sqrt(power)), 1e-4)
     with path.open("wb") as file:
         for start in range(0, int(duration) + 1, SPECTRUM_BLOCK_S):
             frames = min(SPECTRUM_BLOCK_S * FPS, round((duration - start) * FPS) + 2)
-            file.write(
-                analyse(sound.between(start, start + frames / FPS) * gain).astype(np.float16).tobytes()
-            )
+            file.write(analyse(sound.between(start, start + frames / FPS) * gain).astype(np.float16).tobytes())

@@ -39,9 +39,7 @@ def match_script(stretches: list[list[str]], script: list[str]) -> list[list[Mat
     for stretch in stretches:
         expected = sorted(places[first + i] - i for i in range(len(stretch)))
         matches.append(
-            _match_within(stretch, range(len(stretch)), script, expected[len(expected) // 2])
-            if stretch
-            else []
+            _match_within(stretch, range(len(stretch)), script, expected[len(expected) // 2]) if stretch else []
         )
         first += len(stretch)
     return matches

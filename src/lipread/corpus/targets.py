@@ -21,9 +21,7 @@ def phoneme_targets(words: Iterable[TimedWord], start: int, frames: int) -> Ints
     targets = np.full((frames * STEPS_PER_FRAME, 3), SILENCE_ID, np.int8)
     for word in words:
         for phoneme, unit in zip(word.phonemes, in_context(_said(word)), strict=True):
-            first, last = (
-                round(t * STEPS_PER_S) - start * STEPS_PER_FRAME for t in (phoneme.start, phoneme.end)
-            )
+            first, last = (round(t * STEPS_PER_S) - start * STEPS_PER_FRAME for t in (phoneme.start, phoneme.end))
             targets[max(first, 0) : max(last, 0)] = unit
     return targets
 
@@ -37,9 +35,7 @@ def heard_lexicon(examples: Iterable[Example], single: bool) -> Lexicon:
                 counts[word.word][_said(word)] += 1
     return {
         word: tuple(
-            way
-            for way, n in ways.most_common(1 if single else None)
-            if single or n >= MIN_SPOKEN_SHARE * ways.total()
+            way for way, n in ways.most_common(1 if single else None) if single or n >= MIN_SPOKEN_SHARE * ways.total()
         )
         or (ways.most_common(1)[0][0],)
         for word, ways in counts.items()

@@ -1,27 +1,42 @@
 """The chance that a word is right. `benchmarks/calibrate.py` fits the weights on validation data."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from lipread.arrays import Floats
 from lipread.decoding.search import PathWord
 
-WORD_WEIGHTS = np.array([0.0, 1.0, -0.3, -1.0, 0.0])
 MAX_MARGIN = 100
-MIN_SENTENCE_CONFIDENCE = 0.7
+
+
+@dataclass(frozen=True)
+class Calibration:
+    weights: tuple[float, ...]
+    min_sentence: float = 0.55
+    """A sentence whose words average less is declined."""
+    whole_sentence: float = 0.85
+    """One that averages this much is stated whole."""
+    min_word: float = 0.65
+    """In between, words below this are left out."""
+
+    def confidences(self, sentence: list[PathWord]) -> Floats:
+        return logistic(word_evidence(sentence) @ self.weights)
+
+
+GRAMMAR = Calibration((-1.59, 1.34, -0.36, -0.08, 0.61, -3.51, -0.3))
+ENGLISH = Calibration(
+    (0.81, 0.33, -3.04, -0.34, 0.37, -0.71, -1.04), min_sentence=0.5, whole_sentence=0.6, min_word=0.4
+)
 
 
 def word_evidence(sentence: list[PathWord]) -> Floats:
-    """(words, weights): a constant, the word's margin and misfit, and the sentence's misfit and mean margin."""
-    margins = np.log1p(np.clip([word.margin for word in sentence], 0, MAX_MARGIN))
-    misfits = np.array([word.misfit for word in sentence])
-    overall = np.average(misfits, weights=[word.edges[-1] - word.edges[0] for word in sentence])
-    return np.column_stack(
-        np.broadcast_arrays(1, margins, np.sqrt(misfits.clip(0)), np.sqrt(max(overall, 0)), margins.mean())
-    )
-
-
-def word_confidences(sentence: list[PathWord]) -> Floats:
-    return logistic(word_evidence(sentence) @ WORD_WEIGHTS)
+    """(words, 7): a constant; each word's margin, misfit and doubt; and the sentence's means of those."""
+    margins, misfits, doubts = np.array([(w.margin, w.misfit, w.doubt) for w in sentence]).clip(0, MAX_MARGIN).T
+    lengths = [word.edges[-1] - word.edges[0] for word in sentence]
+    misfit = (misfits @ lengths + max(sum(word.stray for word in sentence), 0)) / sum(lengths)
+    means = np.log1p(margins).mean(), np.sqrt(misfit), np.average(doubts, weights=lengths)
+    return np.column_stack(np.broadcast_arrays(1, np.log1p(margins), np.sqrt(misfits), doubts, *means))
 
 
 def logistic(logits: Floats) -> Floats:

@@ -10,7 +10,7 @@ LIPS, NOSE = np.s_[:, 5:12, 5:15], np.s_[:, :4, 4:16]
 BUSIEST_SHARE = 0.2
 HEAD_SHARE = 0.7
 """How much of the change around the nose is put down to the whole head moving, and taken off."""
-MOVING_ABOVE = 0.3
+MOVING_ABOVE = 0.27
 MIN_MOVEMENT_FRAMES = 2
 
 

@@ -21,11 +21,10 @@ Said = tuple[str, ...]
 
 @dataclass(frozen=True)
 class BeamSettings:
-    language_weight: float = 1.5
-    word_cost: float = 0.0
-    context_weight: float = 0.3
-    beam: float = 22.0
-    max_paths: int = 200
+    language_weight: float = 1.0
+    context_weight: float = 0.5
+    beam: float = 18.0
+    max_paths: int = 100
     max_word_ends: int = 12
     sentences: int = 20
 
@@ -51,22 +50,16 @@ class OpenVocabulary:
         own = lexicon_for(english.own_words | set(lexicon), lexicon)
         spellings = dictionary() | {word: [" ".join(way) for way in ways] for word, ways in own.items()}
         # Entries such as "b." are second copies of plain words.
-        entries = sorted(
-            (way + " ", word) for word, ways in spellings.items() if "." not in word for way in ways
-        )
+        entries = sorted((way + " ", word) for word, ways in spellings.items() if "." not in word for way in ways)
         self._sounds, self._words = [sound for sound, _ in entries], [word for _, word in entries]
-        self._hopes = settings.language_weight * np.array(
-            [english.score.__wrapped__(word) for word in self._words]
-        )
+        self._hopes = settings.language_weight * np.array([english.score.__wrapped__(word) for word in self._words])
         self._root = _Branch(0, len(entries), 0, SILENCE_ID, SILENCE_ID, 0.0)
 
     def likeliest(self, steps: Floats) -> dict[Said, float]:
         """steps: (steps, 3, classes). The best word sequences, each with its weighted language score."""
         settings, root = self._settings, self._root
         paths: Paths = {(root, (BEGIN, "")): (0.0, ())}
-        for here, before in zip(
-            steps[:, 0].tolist(), (settings.context_weight * steps[:, 1]).tolist(), strict=True
-        ):
+        for here, before in zip(steps[:, 0].tolist(), (settings.context_weight * steps[:, 1]).tolist(), strict=True):
             floor = max(score for score, _ in paths.values()) - settings.beam + max(here)
             grown: Paths = {}
             for (branch, history), (score, said) in paths.items():
@@ -74,9 +67,7 @@ class OpenVocabulary:
                     reached = score + onward.hope - branch.hope + here[onward.phoneme] + before[onward.before]
                     if reached > floor and reached > grown.get((onward, history), (floor,))[0]:
                         grown[onward, history] = (reached, said)
-            paths = (
-                dict(heapq.nlargest(settings.max_paths, grown.items(), key=lambda path: path[1][0])) or paths
-            )
+            paths = dict(heapq.nlargest(settings.max_paths, grown.items(), key=lambda path: path[1][0])) or paths
             for score, history, said in heapq.nlargest(
                 settings.max_word_ends, self._word_ends(paths), key=itemgetter(0)
             ):
@@ -90,13 +81,11 @@ class OpenVocabulary:
         for (branch, history), (score, said) in paths.items():
             self._children(branch)
             for word in branch.words:
-                ends.append(
-                    (score - branch.hope + self._word_score(word, history), (word, history[0]), (*said, word))
-                )
+                ends.append((score - branch.hope + self._word_score(word, history), (word, history[0]), (*said, word)))
         return ends
 
     def _word_score(self, word: str, history: History) -> float:
-        return self._settings.language_weight * self._english.score(word, history) - self._settings.word_cost
+        return self._settings.language_weight * self._english.score(word, history)
 
     def _language_score(self, said: Said) -> float:
         words = ["", BEGIN, *said, FINISH]
@@ -112,9 +101,7 @@ class OpenVocabulary:
                     words.append(self._words[place])
                     place += 1
                     continue
-                stop = bisect_left(
-                    self._sounds, " ".join(names[: branch.depth + 1]) + "!", place, branch.last
-                )
+                stop = bisect_left(self._sounds, " ".join(names[: branch.depth + 1]) + "!", place, branch.last)
                 phoneme, hope = PHONEME_IDS[names[branch.depth]], float(self._hopes[place:stop].max())
                 children.append(_Branch(place, stop, branch.depth + 1, phoneme, branch.phoneme, hope))
                 place = stop

@@ -18,9 +18,7 @@ def phonemes_seen(steps: Floats, first_step: int) -> tuple[Phoneme, ...]:
     for start, stop in runs(best):
         if best[start] != SILENCE_ID:
             mean = probabilities[start:stop].mean(axis=0)
-            likeliest = tuple(
-                Candidate(PHONEMES[i], float(mean[i])) for i in np.argsort(-mean)[:ALTERNATIVES]
-            )
+            likeliest = tuple(Candidate(PHONEMES[i], float(mean[i])) for i in np.argsort(-mean)[:ALTERNATIVES])
             times = ((first_step + start) / STEPS_PER_S, (first_step + stop) / STEPS_PER_S)
             phonemes.append(Phoneme(PHONEMES[best[start]], *times, likeliest))
     return tuple(phonemes)

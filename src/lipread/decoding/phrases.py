@@ -17,13 +17,16 @@ from lipread.model.runtime import Network
 from lipread.transcript import Candidate, Word
 from lipread.video.source import FPS
 
+SURELY_SPEAKING = 0.8
 SHORTLIST = 100
 CANDIDATES = 3
 MARGIN_FRAMES = 8
-USUAL_DISTANCE, USUAL_WEIGHT = 0.6, 2
+USUAL_DISTANCE, USUAL_WEIGHT = 0.68, 2
 """What two takes of one phrase are taken to differ by, and how many measured pairs that counts for."""
-KNOWN_BELOW, KNOWN_SLOPE = 1.1, 25.0
-"""In usual distances: where an utterance is as likely untaught as taught, and how fast that changes."""
+OTHER_DISTANCE, OTHER_WEIGHT = 1.25, 2
+"""The same for takes of different phrases. This and the distances below are in usual distances."""
+KNOWN_BELOW, KNOWN_SLOPE = 0.445, 30.0
+"""An utterance is likely taught when its distance, less half that to the other phrases, is below this."""
 CHOICE_SLOPE = 40.0
 LOOKALIKE_BELOW = 1.05
 MIN_CONFIDENCE = 0.5
@@ -47,14 +50,15 @@ class PhraseDecoder:
         self._usual = (sum(own) + USUAL_WEIGHT * USUAL_DISTANCE) / (len(own) + USUAL_WEIGHT)
 
     def speaking(self, crops: Pixels, outputs: Outputs) -> Flags:
-        return moving(crops)
+        return moving(crops) | (outputs.speech > SURELY_SPEAKING)
 
     def decode(self, crops: Pixels, outputs: Outputs) -> list[Reading]:
         kept = trimmed(crops, MARGIN_FRAMES)
         distances = self.distances(self._whitening(frame_features(crops[kept], outputs[kept])))
         relative = np.array(list(distances.values()))
         choice = np.exp(CHOICE_SLOPE * (relative.min() - relative))
-        chances = choice / choice.sum() * logistic(KNOWN_SLOPE * (KNOWN_BELOW - relative.min()))
+        others = (relative[1:].sum() + OTHER_WEIGHT * OTHER_DISTANCE) / (len(relative) - 1 + OTHER_WEIGHT)
+        chances = choice / choice.sum() * logistic(KNOWN_SLOPE * (KNOWN_BELOW - relative[0] + others / 2))
         candidates = tuple(map(Candidate, distances, chances[:CANDIDATES].tolist()))
         spoken, best = trimmed(crops, 0), candidates[0]
         # A phrase is matched whole, so its words share its time by their lengths.
@@ -62,14 +66,12 @@ class PhraseDecoder:
         edges = np.cumsum([0, *(len(part) + 1 for part in parts)]) / (len(best.text) + 1)
         times = ((spoken.start + edges * (spoken.stop - spoken.start)) / FPS).tolist()
         words = tuple(Word(part, times[i], times[i + 1], best.probability) for i, part in enumerate(parts))
-        return [Reading(words, best.probability, best.probability >= MIN_CONFIDENCE, candidates)]
+        return [Reading(words, best.probability, best.probability >= MIN_CONFIDENCE, candidates=candidates)]
 
     def distances(self, query: Floats) -> dict[str, float]:
         """The nearest phrases first, each with its distance in usual distances."""
         distances = self._distances(query, np.argsort(-self._outlines @ _outline(query))[:SHORTLIST].tolist())
-        return {
-            phrase: distances[phrase] / self._usual for phrase in sorted(distances, key=distances.__getitem__)
-        }
+        return {phrase: distances[phrase] / self._usual for phrase in sorted(distances, key=distances.__getitem__)}
 
     def lookalikes(self) -> list[tuple[str, str]]:
         """Pairs of phrases whose takes are about as near each other as takes of one phrase are."""
@@ -81,9 +83,7 @@ class PhraseDecoder:
         return [pair for pair, distances in between.items() if np.mean(distances) < LOOKALIKE_BELOW]
 
     def _siblings(self, take: int) -> list[int]:
-        return [i for i, phrase in enumerate(self._phrases) if phrase == self._phrases[take] and i != take][
-            -4:
-        ]
+        return [i for i, phrase in enumerate(self._phrases) if phrase == self._phrases[take] and i != take][-4:]
 
     def _distances(self, query: Floats, takes: list[int]) -> dict[str, float]:
         by_phrase = defaultdict(list)

@@ -15,6 +15,8 @@ class Reading:
     words: tuple[Word, ...]
     confidence: float
     sure: bool
+    doubtful: tuple[Word, ...] = ()
+    """Words to withhold even though the rest is sure."""
     candidates: tuple[Candidate, ...] = ()
 
 

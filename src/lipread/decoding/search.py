@@ -7,7 +7,7 @@ import numpy as np
 from lipread.arrays import Floats, Ints, runs
 from lipread.language.grammar import END, START, Grammar
 from lipread.language.jsgf import Arc
-from lipread.language.phonemes import SILENCE, Lexicon, in_context
+from lipread.language.phonemes import LONG, PHONEMES, SILENCE, Lexicon, in_context
 
 IMPOSSIBLE = -1e30
 
@@ -17,8 +17,10 @@ class SearchSettings:
     context_weight: float = 0.5
     """How much the network's guesses at each phoneme's neighbours count, beside the phoneme itself."""
     min_steps: int = 2
+    long_steps: int = 3
+    """The least time for a phoneme, and for a long one."""
     sentence_cost: float = 30.0
-    pause_cost: float = 4.0
+    pause_cost: float = 10.0
     grammar_weight: float = 4.0
 
 
@@ -34,6 +36,10 @@ class PathWord:
     """How much worse the best path with another word here scores."""
     misfit: float
     """How much worse, a step, this scores than the best phonemes with no grammar."""
+    doubt: float
+    """How unsure the network is, a step, of even those."""
+    stray: float = 0.0
+    """The total misfit of the pauses on each side: speech that the grammar had to call silence."""
 
 
 def unit_scores(phonemes: Floats, units: Ints, context_weight: float) -> Floats:
@@ -45,21 +51,13 @@ def unit_scores(phonemes: Floats, units: Ints, context_weight: float) -> Floats:
 class Search:
     """Each arc is a chain of states. Scores for the states and then the nodes share one array."""
 
-    def __init__(
-        self, grammar: Grammar, lexicon: Lexicon, settings: SearchSettings, repeat: bool = True
-    ) -> None:
+    def __init__(self, grammar: Grammar, lexicon: Lexicon, settings: SearchSettings, repeat: bool = True) -> None:
         self._settings = settings
         arcs = [arc._replace(score=arc.score * settings.grammar_weight) for arc in grammar.arcs]
         if repeat:
-            arcs += [
-                Arc(END, a.target, a.word, a.score - settings.sentence_cost)
-                for a in arcs
-                if a.source == START
-            ]
+            arcs += [Arc(END, a.target, a.word, a.score - settings.sentence_cost) for a in arcs if a.source == START]
         self._nodes = 1 + max(max(arc.source, arc.target) for arc in arcs)
-        arcs += [
-            Arc(n, n, "", 0.0 if n in (START, END) else -settings.pause_cost) for n in range(self._nodes)
-        ]
+        arcs += [Arc(n, n, "", 0.0 if n in (START, END) else -settings.pause_cost) for n in range(self._nodes)]
         self._chains = [
             (arc, pronunciation)
             for arc in sorted(arcs, key=lambda arc: arc.target)
@@ -67,8 +65,11 @@ class Search:
         ]
         units = [unit for _, pronunciation in self._chains for unit in in_context(pronunciation)]
         self._units, unit_of = np.unique(units, axis=0, return_inverse=True)
-        self._unit_of = np.repeat(unit_of.ravel(), settings.min_steps)
-        lengths = np.array([len(pronunciation) * settings.min_steps for _, pronunciation in self._chains])
+        least = {name: settings.long_steps if name in LONG else settings.min_steps for name in PHONEMES}
+        steps = [[least[name] for name in pronunciation] for _, pronunciation in self._chains]
+        self._phoneme_of = np.repeat(np.arange(len(units)), np.concatenate(steps))
+        self._unit_of = unit_of.ravel()[self._phoneme_of]
+        lengths = np.array(list(map(sum, steps)))
         self._chain_of = np.repeat(np.arange(len(lengths)), lengths)
         self._lasts = np.cumsum(lengths) - 1
         self._firsts = self._lasts - lengths + 1
@@ -97,13 +98,20 @@ class Search:
         free = phonemes.max(axis=2) @ np.array([1, *[self._settings.context_weight] * 2])
         misfits = free - scores[np.arange(len(path)), self._unit_of[path]]
         sentences: list[list[PathWord]] = [[]]
-        for start, stop in runs(np.cumsum(entered)):
-            arc, pronunciation = self._chains[self._chain_of[path[start]]]
+        spans = runs(np.cumsum(entered))
+        chains = [self._chains[self._chain_of[path[start]]] for start, _ in spans]
+        strays = [
+            0.0,
+            *(0.0 if arc.word else float(misfits[a:b].sum()) for (a, b), (arc, _) in zip(spans, chains, strict=True)),
+            0.0,
+        ]
+        for number, ((start, stop), (arc, pronunciation)) in enumerate(zip(spans, chains, strict=True)):
             if arc.word:
-                within = runs((path[start:stop] - path[start]) // self._settings.min_steps)
+                within = runs(self._phoneme_of[path[start:stop]])
                 edges = (*(start + first for first, _ in within), stop)
                 margin, misfit = float(margins[start:stop].max()), float(misfits[start:stop].mean())
-                sentences[-1].append(PathWord(arc.word, pronunciation, edges, margin, misfit))
+                doubt, stray = -float(free[start:stop].mean()), strays[number] + strays[number + 2]
+                sentences[-1].append(PathWord(arc.word, pronunciation, edges, margin, misfit, doubt, stray))
                 sentences += [[]] if arc.target == END else []
         return sentences[:-1]
 

@@ -7,14 +7,16 @@ from lipread.model.outputs import Outputs
 
 LIPS = np.s_[:, 16:56, 16:64]
 CELL, DIRECTIONS = 8, 8
-SHRINKAGE = 1.0
+GROUP_WEIGHTS = (1.0, 1.0, 0.7, 1.0)
+FRAMES_PER_DIRECTION, MAX_DIRECTIONS = 6, 100
+"""About how many directions are evened out; with few takes, few can be estimated."""
 MAX_FITTED_FRAMES = 4000
 
 
 def frame_features(crops: Pixels, outputs: Outputs) -> list[Floats]:
     """Groups of (frames, features): the network's embedding, which knows speech, and plain edges, which
     know this face's oddities."""
-    down, across = (slope[LIPS] for slope in np.gradient(crops.astype(np.float32), axis=(1, 2)))
+    down, across = (np.gradient(crops.astype(np.float32), axis=axis)[LIPS] for axis in (1, 2))
     frames, height, width = down.shape
     angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False, dtype=np.float32)
     edges = np.stack(
@@ -47,13 +49,14 @@ class Whitening:
             frames = frames[:: 1 + len(frames) // MAX_FITTED_FRAMES]
             mean = frames.mean(axis=0)
             variances, directions = np.linalg.eigh((frames - mean).T @ (frames - mean))
-            gains = (variances.clip(0) + SHRINKAGE * variances.sum() / 100 + 1e-9) ** -0.5
+            floor = variances.sum() / min(len(frames) / FRAMES_PER_DIRECTION, MAX_DIRECTIONS)
+            gains = (variances.clip(0) + floor + 1e-9) ** -0.5
             self._transforms.append((mean, (directions * gains).astype(np.float32)))
 
     def __call__(self, groups: list[Floats]) -> Floats:
         """(frames, features), each frame a unit vector."""
-        pairs = zip(groups, self._transforms, strict=True)
-        return unit(np.hstack([unit((group - mean) @ matrix) for group, (mean, matrix) in pairs]))
+        pairs = zip(groups, self._transforms, GROUP_WEIGHTS, strict=True)
+        return unit(np.hstack([weight * unit((group - mean) @ matrix) for group, (mean, matrix), weight in pairs]))
 
 
 def warped_distances(query: Floats, templates: list[Floats]) -> Floats:

@@ -21,6 +21,7 @@ MIN_SPEECH_FRAMES = 7
 QUICK_PAUSE_FRAMES = 6
 """Live, a reading that is sure is given after this much stillness."""
 ONE_TAKE_FRAMES = 150
+WITHHELD = "unclear words were left out: adapt to this person with `lipread train`, or add --guess"
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,7 @@ class Utterances:
         view = _View(self._stream.settled - settled, crops, outputs, self._decoder.speaking(crops, outputs))
         self.speaking = bool(view.speaking[-QUICK_PAUSE_FRAMES:].any())
         # Files wait for final outputs. Live reading cannot, and so uses the provisional ones too.
-        heard = self._read_closed(
-            view if self._live else view.between(view.start, view.start + settled), run.ended
-        )
+        heard = self._read_closed(view if self._live else view.between(view.start, view.start + settled), run.ended)
         if whole_clip and self._guess and self._decoder.always_guesses and len(crops) <= ONE_TAKE_FRAMES:
             sure = [one for one in heard if not one.segment.advice and one.segment.words]
             heard = sure or self._report(view, self._decoder.decode(crops, outputs), forced=True)
@@ -64,7 +63,7 @@ class Utterances:
         return heard
 
     def _read_closed(self, view: "_View", ended: bool) -> list[Heard]:
-        heard = []
+        heard: list[Heard] = []
         pause = self._decoder.pause_frames
         while speech := true_runs(view.between(self._read_to, view.stop).speaking, pause - 1):
             base = max(self._read_to, view.start)
@@ -72,9 +71,7 @@ class Utterances:
             self._read_to = max(base, start - MARGIN_FRAMES)
             too_long = stop - start > MAX_UTTERANCE_FRAMES
             closed = ended or too_long or view.stop - stop >= pause
-            if not closed and not (
-                self._live and view.stop - stop >= QUICK_PAUSE_FRAMES and stop != self._tried_at
-            ):
+            if not closed and not (self._live and view.stop - stop >= QUICK_PAUSE_FRAMES and stop != self._tried_at):
                 return heard
             end = view.quietest_cut(start) if too_long else stop + min(MARGIN_FRAMES, pause // 2 + 1)
             utterance = view.between(self._read_to, end)
@@ -100,8 +97,12 @@ class Utterances:
             if reading.sure or guessed:
                 unread[max(frames.start - 2, 0) : frames.stop + 2] = False
                 offset = view.start / FPS
-                words = tuple(replace(w, start=w.start + offset, end=w.end + offset) for w in reading.words)
-                segments.append(replace(self._segment(view, start, end, reading), words=words))
+                withheld = () if self._guess else reading.doubtful
+                words = tuple(
+                    replace(w, start=w.start + offset, end=w.end + offset) for w in reading.words if w not in withheld
+                )
+                advice = WITHHELD if withheld else ""
+                segments.append(replace(self._segment(view, start, end, reading), words=words, advice=advice))
         for first, last in true_runs(unread, self._decoder.pause_frames - 1):
             if unread[first:last].sum() >= MIN_SPEECH_FRAMES:
                 within = [
@@ -140,14 +141,8 @@ class _View:
 
     def between(self, start: int, stop: int) -> "_View":
         frames = slice(max(start - self.start, 0), max(stop - self.start, 0))
-        return _View(
-            self.start + frames.start, self.crops[frames], self.outputs[frames], self.speaking[frames]
-        )
+        return _View(self.start + frames.start, self.crops[frames], self.outputs[frames], self.speaking[frames])
 
     def quietest_cut(self, start: int) -> int:
         candidates = self.between(start + MAX_UTTERANCE_FRAMES // 2, start + MAX_UTTERANCE_FRAMES)
-        return (
-            candidates.start
-            + 3
-            + int(np.convolve(candidates.outputs.speech, np.hanning(7), "valid").argmin())
-        )
+        return candidates.start + 3 + int(np.convolve(candidates.outputs.speech, np.hanning(7), "valid").argmin())

@@ -75,9 +75,7 @@ def expand_jsgf(text: str, start: int, end: int) -> list[Arc]:
                 add(part, entry, target, open_rules, depth + 1)
         elif node.kind == "repeat":
             before, after = next(fresh), next(fresh)
-            arcs.extend(
-                [Arc(source, before, "", 0.0), Arc(after, before, "", 0.0), Arc(after, target, "", 0.0)]
-            )
+            arcs.extend([Arc(source, before, "", 0.0), Arc(after, before, "", 0.0), Arc(after, target, "", 0.0)])
             add(node.parts[0], before, after, open_rules, depth + 1)
         elif node.text in open_rules:
             entry, exit_node = open_rules[node.text]
@@ -146,7 +144,7 @@ class _Parser:
     def _choice(self, depth: int) -> Node:
         if depth > MAX_NESTING:
             raise TextError(f"is nested past the limit of {MAX_NESTING} levels")
-        options = []
+        options: list[tuple[float, Node]] = []
         while not options or self._took("|"):
             weight = self._weight()
             parts = [self._item(depth)]

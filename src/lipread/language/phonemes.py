@@ -5,6 +5,7 @@ PHONEMES = (
     SILENCE,
     *"AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z ZH".split(),
 )
+LONG = frozenset("AA AO AW AY EY IY OW OY UW ER CH JH S SH Z F".split())
 PHONEME_IDS = {name: number for number, name in enumerate(PHONEMES)}
 SILENCE_ID = PHONEME_IDS[SILENCE]
 

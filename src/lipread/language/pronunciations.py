@@ -17,8 +17,8 @@ SPELLING = dict(
         "tion:SH AH N,sion:ZH AH N,ture:CH ER,ough:OW,eigh:EY,igh:AY,tch:CH,sch:SH,dge:JH,ch:CH,sh:SH,th:TH,"
         "ph:F,wh:W,ck:K,ng:NG,qu:K W,gh:G,kh:K,zh:ZH,ce:S EH,ci:S IH,cy:S IY,ee:IY,ea:IY,ie:IY,oo:UW,ou:AW,"
         "ow:OW,oa:OW,oi:OY,oy:OY,ai:EY,ay:EY,ei:EY,ey:IY,au:AO,aw:AO,ew:UW,ue:UW,ar:AA R,or:AO R,er:ER,ir:ER,"
-        "ur:ER,ya:Y AA,yo:Y OW,yu:Y UW,a:AA,b:B,c:K,d:D,e:EH,f:F,g:G,h:HH,i:IH,j:JH,k:K,l:L,m:M,n:N,o:OW,"
-        "p:P,q:K,r:R,s:S,t:T,u:UW,v:V,w:W,x:K S,y:IY,z:Z,æ:AE,ø:ER,œ:ER,ł:W,đ:D,ð:DH,þ:TH,ı:IH"
+        "ur:ER,ya:Y AA,yo:Y OW,yu:Y UW,a:AA,b:B,c:K,d:D,e:EH,f:F,g:G,h:HH,i:IH,j:JH,k:K,l:L,m:M,n:N,o:OW,p:P,"
+        "q:K,r:R,s:S,t:T,u:UW,v:V,w:W,x:K S,y:IY,z:Z,æ:AE,ø:ER,œ:ER,ł:W,đ:D,ð:DH,þ:TH,ı:IH"
     ).split(",")
 )
 SPELLING_PATTERN = re.compile("|".join(sorted(SPELLING, key=len, reverse=True)))
@@ -46,9 +46,7 @@ def dictionary() -> dict[str, list[str]]:
 def pronunciations(word: str) -> tuple[Pronunciation, ...]:
     found = tuple(dict.fromkeys(tuple(way.split()) for way in dictionary().get(word) or [_guess(word)]))
     if not found[0]:
-        raise TextError(
-            f'cannot tell how "{word}" is said: spell it in Latin letters, or teach it as a phrase'
-        )
+        raise TextError(f'cannot tell how "{word}" is said: spell it in Latin letters, or teach it as a phrase')
     return found
 
 

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,9 @@ class Model:
     voice: tuple[float, ...] | None
     """The trained speaker's mean spectrum."""
     provenance: dict[str, Any]
-    takes: tuple[Take, ...] = field(default=())
+    takes: tuple[Take, ...] = ()
+    name: str = ""
+    """Whose profile this is, in the page."""
 
     @property
     def phrases(self) -> list[str]:
@@ -67,6 +69,7 @@ class Model:
         description = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
+            "name": self.name,
             "shape": self.shape,
             "reach": self.reach,
             "lexicon": {word: [" ".join(way) for way in ways] for word, ways in self.lexicon.items()},
@@ -75,10 +78,7 @@ class Model:
             "provenance": self.provenance,
             "takes": [take.phrase for take in self.takes],
         }
-        if (
-            len(self.network) + sum(take.crops.nbytes for take in self.takes)
-            > MAX_BYTES - MAX_DESCRIPTION_BYTES
-        ):
+        if len(self.network) + sum(take.crops.nbytes for take in self.takes) > MAX_BYTES - MAX_DESCRIPTION_BYTES:
             raise ModelError(f"{path}: would pass the limit of {MAX_BYTES // 10**6} MB; remove some takes")
         with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             archive.writestr("model.json", json.dumps(description), zipfile.ZIP_DEFLATED)
@@ -99,9 +99,7 @@ class Model:
                 if saved["format"] != FORMAT:
                     raise ValueError
                 if saved["version"] > FORMAT_VERSION:
-                    raise ModelError(
-                        f"{file}: made by a newer lipread (format {saved['version']}); upgrade to open it"
-                    )
+                    raise ModelError(f"{file}: made by a newer lipread (format {saved['version']}); upgrade to open it")
                 return cls._from_saved(saved, archive)
         except ModelError:
             raise
@@ -112,29 +110,18 @@ class Model:
 
     @classmethod
     def _from_saved(cls, saved: dict[str, Any], archive: zipfile.ZipFile) -> "Model":
-        lexicon = {
-            str(word): tuple(tuple(way.split()) for way in ways) for word, ways in saved["lexicon"].items()
-        }
-        arcs = tuple(
-            Arc(int(a), int(b), str(word), float(score)) for a, b, word, score in saved["grammar"] or ()
-        )
+        lexicon = {str(word): tuple(tuple(way.split()) for way in ways) for word, ways in saved["lexicon"].items()}
+        arcs = tuple(Arc(int(a), int(b), str(word), float(score)) for a, b, word, score in saved["grammar"] or ())
         voice = tuple(map(float, saved["voice"])) if saved["voice"] else None
         takes = tuple(
-            Take(
-                str(phrase),
-                np.frombuffer(archive.read(f"takes/{n}"), np.uint8).reshape(-1, CROP_HEIGHT, CROP_WIDTH),
-            )
+            Take(str(phrase), np.frombuffer(archive.read(f"takes/{n}"), np.uint8).reshape(-1, CROP_HEIGHT, CROP_WIDTH))
             for n, phrase in enumerate(saved["takes"])
         )
         sound = (
-            all(
-                ways and all(way and PHONEME_IDS.keys() >= set(way) for way in ways)
-                for ways in lexicon.values()
-            )
+            all(ways and all(way and PHONEME_IDS.keys() >= set(way) for way in ways) for ways in lexicon.values())
             and len(arcs) <= MAX_ARCS
-            and all(
-                START <= a.source < 2 * MAX_ARCS and END <= a.target < 2 * MAX_ARCS and a.word for a in arcs
-            )
+            and all(a.source != END and a.target != START and a.word for a in arcs)
+            and (not arcs or _is_connected(arcs))
             and (voice is None or len(voice) == SPECTRUM_SIZE)
             and all(len(take.crops) for take in takes)
             and 0 <= saved["reach"] < 1000
@@ -152,4 +139,10 @@ class Model:
             voice,
             dict(saved["provenance"]),
             takes,
+            str(saved["name"]),
         )
+
+
+def _is_connected(arcs: tuple[Arc, ...]) -> bool:
+    nodes = {node for arc in arcs for node in (arc.source, arc.target)}
+    return {START, END} <= nodes == set(range(len(nodes)))

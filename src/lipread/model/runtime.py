@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from lipread.arrays import Pixels
 from lipread.errors import ModelError
-from lipread.model.file import Model
 from lipread.model.outputs import Outputs
 from lipread.video.mouths import CROP_HEIGHT, CROP_WIDTH
 
@@ -22,7 +22,7 @@ def in_chunks(crops: Pixels, reach: int) -> Iterator[tuple[Pixels, slice]]:
 
 
 class Network:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, graph: bytes, reach: int) -> None:
         # Read when the library loads, so it must be set first.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -33,9 +33,9 @@ class Network:
         options.log_severity_level = 4
         # Patterns are kept for each input length, so they would grow without end.
         options.enable_mem_pattern = False
-        self.reach = model.reach
+        self.reach = reach
         try:
-            self._session = onnxruntime.InferenceSession(model.network, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             self.run(np.zeros((2, CROP_HEIGHT, CROP_WIDTH), np.uint8))
         except Exception as error:
             raise ModelError("the model's network is damaged") from error
@@ -43,9 +43,13 @@ class Network:
     def run(self, crops: Pixels) -> Outputs:
         """crops: (frames, CROP_HEIGHT, CROP_WIDTH), at least one."""
         chunks = in_chunks(crops, self.reach)
-        return Outputs.join(
-            [Outputs(*self._session.run(None, {"crops": chunk}))[kept] for chunk, kept in chunks]
-        )
+        return Outputs.join([Outputs(*self._session.run(None, {"crops": chunk}))[kept] for chunk, kept in chunks])
+
+
+@lru_cache(4)
+def network_of(graph: bytes, reach: int) -> Network:
+    """Shared, since teaching makes a new model after every take but leaves its network alone."""
+    return Network(graph, reach)
 
 
 class NetworkStream:

@@ -40,8 +40,6 @@ def cut(image: Image.Image, face: Face | None, region: str, side: int) -> Image.
     """The whole frame, the face or the mouth, squeezed into a square."""
     if face is not None and region != "frame":
         centre = face.mouth if region == "mouth" else face.region.centre
-        half = (
-            abs(MOUTH_SIDE_IN_EYE_SPANS * face.head.across if region == "mouth" else face.region.across) / 2
-        )
+        half = abs(MOUTH_SIDE_IN_EYE_SPANS * face.head.across if region == "mouth" else face.region.across) / 2
         image = image.crop((centre.real - half, centre.imag - half, centre.real + half, centre.imag + half))
     return image.resize((side, side), Image.Resampling.BILINEAR)

@@ -42,9 +42,7 @@ class Vgg(nn.Module):
     @torch.inference_mode()
     def forward(self, images: Sequence[Image.Image]) -> dict[str, Tensor]:
         """Each layer's maps, (images, channels, height, width), after its ReLU and any pooling."""
-        pixels = (
-            torch.from_numpy(np.stack([np.asarray(image) for image in images])) - self.mean
-        ) / self.deviation
+        pixels = (torch.from_numpy(np.stack([np.asarray(image) for image in images])) - self.mean) / self.deviation
         maps, results = pixels.permute(0, 3, 1, 2).to(self.device, self.dtype), {}
         for name, convolution in self.convolutions.items():
             maps = convolution(maps).relu_()
@@ -81,9 +79,7 @@ def _imagenet_weights() -> dict[str, Tensor]:
 def _face_weights(path: Path) -> dict[str, Tensor]:
     if path.suffix.lower() != ".h5":
         saved = torch.load(path, "cpu", weights_only=True)
-        return {
-            f"{layer}.{part}": saved[f"{layer}.{part}"] for layer in LAYERS for part in ("weight", "bias")
-        }
+        return {f"{layer}.{part}": saved[f"{layer}.{part}"] for layer in LAYERS for part in ("weight", "bias")}
     import h5py
 
     weights = {}

@@ -38,9 +38,7 @@ def vgg_features(video: Path, words: list[TimedWord], source: VggInput, layer: s
     wanted = sorted({frame for word in words for frame in frame_span(word)})
 
     def extract(folder: Path) -> None:
-        frames = (
-            ((p, None) for p in pictures_at_25_fps(video)) if source.region == "frame" else with_faces(video)
-        )
+        frames = ((p, None) for p in pictures_at_25_fps(video)) if source.region == "frame" else with_faces(video)
         needed = set(wanted)
         images = {
             number: cut(picture.colour(), face, source.region, source.side)
@@ -50,9 +48,7 @@ def vgg_features(video: Path, words: list[TimedWord], source: VggInput, layer: s
         features = load_vgg(source.weights).features(list(images.values())) if images else {}
         np.savez(folder / "features.npz", allow_pickle=False, frames=np.array(list(images)), **features)
 
-    entry = filled(
-        entry_path("papers", "vgg", video, wanted, source.region, source.side, source.weights), extract
-    )
+    entry = filled(entry_path("papers", "vgg", video, wanted, source.region, source.side, source.weights), extract)
     with np.load(entry / "features.npz") as saved:
         return dict(zip(saved["frames"].tolist(), saved.get(layer, ()), strict=True))
 

@@ -13,7 +13,8 @@ from lipread.training.network import VIEW_HEIGHT, VIEW_WIDTH
 class AugmentSettings:
     """Lengths are in pixels of the crop; the rest are deviations of logs or shares."""
 
-    strength: float = 1.0
+    plain_strength: float = 0.35
+    blended_share: float = 0.5
     shift: float = 2.0
     turn: float = 0.06
     zoom: float = 0.08
@@ -28,11 +29,14 @@ class AugmentSettings:
     noise: float = 1.5
 
 
-def augment(crops: Tensor, settings: AugmentSettings) -> Tensor:
+def augment(crops: Tensor, plain: Tensor, settings: AugmentSettings) -> Tensor:
     """crops: (windows, frames, height, width) from 0 to 255. Gives the network's views of them."""
     windows, frames, height, width = crops.shape
     device = crops.device
-    strength = settings.strength * (0.3 + 0.9 * torch.rand(windows, 1, 1, 1, device=device))
+    plain = plain.reshape(windows, 1, 1, 1)
+    strength = (0.5 + 0.75 * torch.rand(windows, 1, 1, 1, device=device)) * torch.where(
+        plain, settings.plain_strength, 1
+    )
 
     def normal(deviation: float, *shape: int) -> Tensor:
         return deviation * strength * torch.randn(windows, *(shape or (1, 1, 1)), device=device)
@@ -42,11 +46,9 @@ def augment(crops: Tensor, settings: AugmentSettings) -> Tensor:
         return functional.interpolate(field, (VIEW_HEIGHT, VIEW_WIDTH), mode="bicubic", align_corners=True)
 
     def sometimes(share: float) -> Tensor:
-        return (torch.rand(windows, 1, 1, 1, device=device) < share * min(settings.strength, 1)).float()
+        return ((torch.rand_like(strength) < share) & ~plain).float()
 
-    x = (torch.arange(VIEW_WIDTH, device=device) - (VIEW_WIDTH - 1) / 2) * (
-        2 * torch.randint_like(strength, 2) - 1
-    )
+    x = (torch.arange(VIEW_WIDTH, device=device) - (VIEW_WIDTH - 1) / 2) * (2 * torch.randint_like(strength, 2) - 1)
     y = torch.arange(VIEW_HEIGHT, device=device)[:, None] - (VIEW_HEIGHT - 1) / 2
     zoom, squash, turn = normal(settings.zoom), normal(settings.squash), normal(settings.turn)
     x, y = (zoom + squash).exp() * x - turn * y, (zoom - squash).exp() * y + turn * x
@@ -65,15 +67,10 @@ def augment(crops: Tensor, settings: AugmentSettings) -> Tensor:
     views = 255 * (views.clamp_min(1) / 255).log().mul(normal(settings.gamma).exp()).exp()
     resting = views.mean(1, keepdim=True)
     # One face's movement on another's resting looks.
-    other = (
-        resting.roll(1, 0)
-        * resting.mean((2, 3), keepdim=True)
-        / resting.roll(1, 0).mean((2, 3), keepdim=True)
-    )
+    other = resting.roll(1, 0) * resting.mean((2, 3), keepdim=True) / resting.roll(1, 0).mean((2, 3), keepdim=True)
     looks = torch.lerp(resting, other, sometimes(settings.other_face_share) * torch.rand_like(strength) * 0.8)
     views = (
-        torch.addcmul(looks, views - resting, normal(settings.motion_gain).exp())
-        * smooth(settings.shading, 1, 3).exp()
+        torch.addcmul(looks, views - resting, normal(settings.motion_gain).exp()) * smooth(settings.shading, 1, 3).exp()
     )
     for window in sometimes(settings.blur_share).flatten().nonzero().flatten().tolist():
         small = functional.interpolate(
@@ -81,3 +78,10 @@ def augment(crops: Tensor, settings: AugmentSettings) -> Tensor:
         )
         views[window] = functional.interpolate(small, (VIEW_HEIGHT, VIEW_WIDTH), mode="bilinear")[0]
     return views + normal(settings.noise) * torch.randn(frames, VIEW_HEIGHT, VIEW_WIDTH, device=device)
+
+
+def blend(views: Tensor, plain: Tensor, settings: AugmentSettings) -> tuple[Tensor, Tensor]:
+    """Lay a faint copy of the window before over some windows (mixup). Also gives each copy's weight."""
+    chosen = (torch.rand(len(views), device=views.device) < settings.blended_share) & ~plain
+    weights = chosen * torch.rand(len(views), device=views.device) / 2
+    return torch.lerp(views, views.roll(1, 0), weights.reshape(-1, 1, 1, 1)), weights

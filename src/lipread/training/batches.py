@@ -9,6 +9,7 @@ import numpy as np
 from lipread.arrays import Flags, Floats, Ints
 from lipread.corpus.examples import Example
 from lipread.corpus.targets import phoneme_targets
+from lipread.language.phonemes import SILENCE_ID
 from lipread.model.outputs import STEPS_PER_FRAME
 from lipread.spectrum import SPECTRA_PER_FRAME, SPECTRUM_SIZE
 from lipread.video.source import FPS
@@ -18,14 +19,21 @@ MEAN_SAMPLE = 100
 
 @dataclass(frozen=True)
 class BatchSettings:
-    windows: int = 8
+    windows: int = 16
     frames: int = 40
-    speaker_power: float = 0.6
-    """A speaker's share of the windows grows with this power of their amount of speech."""
-    spliced_share: float = 0.5
+    plain_share: float = 0.45
+    """Plain windows stay close to the recordings, and teach fine detail. The rest teach other faces."""
+    plain_stretch: float = 1.08
+    plain_spliced_share: float = 0.35
+    speaker_power: float = 0.55
+    """A speaker's share of the varied windows grows with this power of their amount of speech."""
+    spliced_share: float = 0.7
     max_stretch: float = 1.25
     low_rate_share: float = 0.15
     margin_frames: int = 12
+    idle_share: float = 0.05
+    max_idle_speed: float = 0.2
+    """Speech slowed this far stands in for smiling, chewing and holding a pose, and counts as silence."""
 
 
 class Batch(NamedTuple):
@@ -37,6 +45,15 @@ class Batch(NamedTuple):
     """(windows, frames, SPECTRA_PER_FRAME, SPECTRUM_SIZE), less the speaker's mean"""
     voiced: Flags
     """(windows, frames)"""
+    plain: Flags
+    """(windows,)"""
+
+
+class _Window(NamedTuple):
+    crops: Floats
+    phonemes: Ints
+    spectra: Floats
+    voiced: Flags
 
 
 class Speaker:
@@ -57,27 +74,28 @@ class Batches:
         for example in examples:
             grouped[example.speaker].append(example)
         self.speakers = sorted(map(Speaker, grouped.values()), key=lambda speaker: -len(speaker.words))
-        self._speaker_odds = np.cumsum(
-            [len(speaker.words) ** settings.speaker_power for speaker in self.speakers]
-        )
+        self._sizes = np.array([len(speaker.words) for speaker in self.speakers], float)
 
     def draw(self, random: np.random.Generator) -> Batch:
-        windows = [self._window(random) for _ in range(self._settings.windows)]
-        return Batch(*map(np.stack, zip(*windows, strict=True)))
+        plain = random.random(self._settings.windows) < self._settings.plain_share
+        crops, phonemes, spectra, voiced = map(np.stack, zip(*(self._window(p, random) for p in plain), strict=True))
+        return Batch(crops, phonemes, spectra, voiced, plain)
 
-    def _window(self, random: np.random.Generator) -> Batch:
+    def _window(self, plain: bool, random: np.random.Generator) -> _Window:
         settings = self._settings
-        speaker = self.speakers[_pick(self._speaker_odds, random)]
-        spliced = random.random() < settings.spliced_share
-        speed = settings.max_stretch ** random.uniform(-1, 1)
-        low_rate = random.uniform(12, 20) / FPS if random.random() < settings.low_rate_share else None
+        speaker = self.speakers[_pick(np.cumsum(self._sizes ** (1.5 if plain else settings.speaker_power)), random)]
+        spliced = random.random() < (settings.plain_spliced_share if plain else settings.spliced_share)
+        speed = (settings.plain_stretch if plain else settings.max_stretch) ** random.uniform(-1, 1)
+        low_rate = random.uniform(12, 20) / FPS if not plain and random.random() < settings.low_rate_share else None
+        if random.random() < settings.idle_share:
+            return self._idle_window(speaker, random)
         parts, missing = [], settings.frames
         while missing:
             if spliced:
                 example, index = speaker.words[_pick(speaker.word_odds, random)]
                 first, last = (
-                    max(index - random.integers(2), 0),
-                    min(index + random.integers(2), len(example.words) - 1),
+                    max(index - int(random.integers(2)), 0),
+                    min(index + int(random.integers(2)), len(example.words) - 1),
                 )
                 start = example.words[first].start * FPS - (
                     random.uniform(0, 6) if first == 0 else random.uniform(-0.5, 1)
@@ -95,16 +113,24 @@ class Batches:
             times = start - example.start + speed * np.arange(count)
             parts.append(_sampled(example, speaker, times, speed, low_rate))
             missing -= count
-        return Batch(*map(np.concatenate, zip(*parts, strict=True)))
+        return _Window(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _idle_window(self, speaker: Speaker, random: np.random.Generator) -> _Window:
+        example, index = speaker.words[random.integers(len(speaker.words))]
+        speeds = self._settings.max_idle_speed * np.interp(
+            np.linspace(0, 4, self._settings.frames), range(5), random.uniform(-1, 1, 5)
+        )
+        window = _sampled(
+            example, speaker, example.words[index].start * FPS - example.start + np.cumsum(speeds), 0, None
+        )
+        return window._replace(phonemes=np.full_like(window.phonemes, SILENCE_ID), voiced=np.zeros_like(window.voiced))
 
 
 def _pick(cumulative_odds: Floats, random: np.random.Generator) -> int:
     return int(np.searchsorted(cumulative_odds, random.random() * cumulative_odds[-1]))
 
 
-def _sampled(
-    example: Example, speaker: Speaker, times: Floats, speed: float, low_rate: float | None
-) -> Batch:
+def _sampled(example: Example, speaker: Speaker, times: Floats, speed: float, low_rate: float | None) -> _Window:
     """The example at these times, in frames. `low_rate` mimics a camera with that share of the frames."""
     crops = example.crops()
 
@@ -126,4 +152,4 @@ def _sampled(
     spectra: Floats = np.zeros((len(times), SPECTRA_PER_FRAME, SPECTRUM_SIZE), np.float32)
     if example.voiced and speaker.voice is not None:
         spectra = example.spectrum()[within(SPECTRA_PER_FRAME)] - speaker.voice
-    return Batch(pictures, phonemes, spectra, np.full(len(times), example.voiced))
+    return _Window(pictures, phonemes, spectra, np.full(len(times), example.voiced))

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Any
 
 import onnx
 import torch
@@ -51,17 +52,12 @@ def to_onnx(network: LipNetwork) -> bytes:
 
 def from_model(model: Model) -> LipNetwork:
     try:
-        network = LipNetwork(
-            NetworkShape(**{k: tuple(v) if isinstance(v, list) else v for k, v in model.shape.items()})
-        )
+        shape: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in model.shape.items()}
+        network = LipNetwork(NetworkShape(**shape))
         graph = onnx.load_model_from_string(model.network).graph
         saved = {w.name: numpy_helper.to_array(w) for w in graph.initializer if not w.external_data}
         # The exporter stores equal weights once.
-        saved |= {
-            n.output[0]: saved[n.input[0]]
-            for n in graph.node
-            if n.op_type == "Identity" and n.input[0] in saved
-        }
+        saved |= {n.output[0]: saved[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in saved}
         with torch.no_grad():
             for name, weight in network.state_dict().items():
                 if weight.is_floating_point():

@@ -12,7 +12,7 @@ from torch import distributed, nn
 
 from lipread.files import replacing
 from lipread.parallel import Progress
-from lipread.training.augmentation import AugmentSettings, augment
+from lipread.training.augmentation import AugmentSettings, augment, blend
 from lipread.training.batches import Batches, BatchSettings
 from lipread.training.devices import fast_precision
 from lipread.training.losses import phoneme_loss, spectrum_loss
@@ -27,9 +27,11 @@ REVIEWS = 10
 
 @dataclass(frozen=True)
 class Recipe:
-    rate: float = 3e-3
-    weight_decay: float = 0.05
-    frozen: tuple[str, ...] = ()
+    rate: float = 3.5e-3
+    weight_decay: float = 0.12
+    adapting: bool = False
+    """Change only how the picture is seen. What words look like over time is kept, since a minute of
+    speech shows too few of them to learn again."""
     batches: BatchSettings = field(default_factory=BatchSettings)
     augmentation: AugmentSettings = field(default_factory=AugmentSettings)
 
@@ -56,18 +58,14 @@ class Loop:
         self._network, self._recipe, self._seed = network, recipe, seed
         self._device = next(network.parameters()).device
         for name, weight in network.named_parameters():
-            weight.requires_grad = not name.startswith(recipe.frozen)
+            weight.requires_grad = not recipe.adapting or name.startswith("picture.")
         self._optimisers = optimisers(network, recipe.weight_decay)
-        self._shared = (
-            nn.parallel.DistributedDataParallel(network) if distributed.is_initialized() else network
-        )
+        self._shared = nn.parallel.DistributedDataParallel(network) if distributed.is_initialized() else network
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
         self.steps, self.seconds = 0, 0.0
         self.curve: Curve = []
 
-    def run(
-        self, batches: Batches, budget: Budget, review: Review, checkpoint: Path, progress: Progress
-    ) -> None:
+    def run(self, batches: Batches, budget: Budget, review: Review, checkpoint: Path, progress: Progress) -> None:
         self._resume(checkpoint)
         began, saved_at = time.monotonic() - self.seconds, self.seconds
         losses = []
@@ -87,16 +85,20 @@ class Loop:
         # Seeded by the step, so that a resumed run sees what an unbroken one would.
         random = np.random.default_rng([self._seed, self._rank, self.steps])
         torch.manual_seed(int(random.integers(2**62)))
-        crops, phonemes, spectra, voiced = (
+        crops, phonemes, spectra, voiced, plain = (
             torch.from_numpy(part).to(self._device) for part in batches.draw(random)
         )
         self._network.train()
-        views = augment(crops, self._recipe.augmentation)
+        self._network.picture.train(not self._recipe.adapting)
+        views, blended = blend(augment(crops, plain, self._recipe.augmentation), plain, self._recipe.augmentation)
         with fast_precision(self._device):
             predicted_phonemes, _, predicted_spectra = self._shared(views)
-        loss = phoneme_loss(predicted_phonemes, phonemes.long())
+        own, other = (phoneme_loss(predicted_phonemes, phonemes.long().roll(shift, 0)) for shift in (0, 1))
+        loss = torch.lerp(own, other, blended).mean()
         self._network.zero_grad()
-        torch.autograd.backward(loss + spectrum_loss(predicted_spectra, spectra, voiced.float()))
+        torch.autograd.backward(
+            loss + spectrum_loss(predicted_spectra, spectra, (voiced & (blended == 0)[:, None]).float())
+        )
         nn.utils.clip_grad_norm_(self._network.parameters(), MAX_GRADIENT)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = self._recipe.rate * share_of_rate
@@ -105,9 +107,7 @@ class Loop:
         return loss.item()
 
     def _share_done(self, budget: Budget) -> float:
-        done = torch.tensor(
-            max(self.steps / budget.steps, self.seconds / budget.seconds), device=self._device
-        )
+        done = torch.tensor(max(self.steps / budget.steps, self.seconds / budget.seconds), device=self._device)
         if distributed.is_initialized():
             distributed.broadcast(done, 0)
         return done.item()
@@ -126,9 +126,7 @@ class Loop:
 
     def _resume(self, checkpoint: Path) -> None:
         # Only the leader's machine holds the file.
-        shared = [
-            torch.load(checkpoint, "cpu", weights_only=True) if is_leader() and checkpoint.exists() else None
-        ]
+        shared = [torch.load(checkpoint, "cpu", weights_only=True) if is_leader() and checkpoint.exists() else None]
         if distributed.is_initialized():
             distributed.broadcast_object_list(shared)
         if state := shared[0]:

@@ -23,6 +23,8 @@ class NetworkShape:
     mean_reach: int = 12
     """The face at rest is taken to be the mean of this many frames on each side."""
     dropout: float = 0.1
+    deltas: bool = True
+    """Off only to measure what they are worth."""
 
     @property
     def reach(self) -> int:
@@ -48,10 +50,9 @@ class TimeBlock(nn.Module):
 
 
 class LipNetwork(nn.Module):
-    def __init__(self, shape: NetworkShape, deltas: bool = True) -> None:
+    def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
-        self.deltas = deltas
         layers: list[nn.Module] = []
         before, area = 4, VIEW_HEIGHT * VIEW_WIDTH
         for channels, stride in zip(shape.channels, shape.strides, strict=True):
@@ -64,15 +65,11 @@ class LipNetwork(nn.Module):
             before, area = channels, area // stride**2
         self.picture = nn.Sequential(*layers)
         self.project = nn.Sequential(nn.Dropout(shape.dropout), nn.Linear(before * area, shape.width))
-        self.time = nn.ModuleList(
-            TimeBlock(shape.width, dilation, shape.dropout) for dilation in shape.dilations
-        )
+        self.time = nn.ModuleList(TimeBlock(shape.width, dilation, shape.dropout) for dilation in shape.dilations)
         self.norm = nn.LayerNorm(shape.width)
         self.phonemes = nn.Linear(shape.width, STEPS_PER_FRAME * 3 * len(PHONEMES))
         self.spectrum = nn.Sequential(
-            nn.Linear(shape.width, shape.width),
-            nn.ReLU(),
-            nn.Linear(shape.width, SPECTRA_PER_FRAME * SPECTRUM_SIZE),
+            nn.Linear(shape.width, shape.width), nn.ReLU(), nn.Linear(shape.width, SPECTRA_PER_FRAME * SPECTRUM_SIZE)
         )
 
     def forward(self, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -103,9 +100,7 @@ class LipNetwork(nn.Module):
         resting = (near / near.sum(1, keepdim=True)) @ frames
         deltas = functional.pad(2 * (frames[:, 1:] - frames[:, :-1]), (0, 0, 1, 1))
         planes = (
-            [0.5 * frames, 2 * (frames - resting), deltas[:, :-1], deltas[:, 1:]]
-            if self.deltas
-            else [frames] * 4
+            [0.5 * frames, 2 * (frames - resting), deltas[:, :-1], deltas[:, 1:]] if self.shape.deltas else [frames] * 4
         )
         if self.training:
             # Channels last, which trains fastest; onnxruntime prefers them first.

@@ -29,9 +29,7 @@ class Muon(torch.optim.Optimizer):
             momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
             update = _orthogonal(weight.grad.lerp(momentum, MOMENTUM).reshape(len(weight), -1))
             rate = group["lr"] * ADAMW_UPDATE_SIZE * max(update.shape) ** 0.5
-            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
-                update.reshape(weight.shape), alpha=rate
-            )
+            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update.reshape(weight.shape), alpha=rate)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

@@ -12,7 +12,6 @@ from lipread.language.grammar import Grammar
 from lipread.language.phonemes import Lexicon
 from lipread.language.pronunciations import lexicon_for
 from lipread.model.file import Model
-from lipread.training.augmentation import AugmentSettings
 from lipread.training.batches import BatchSettings
 from lipread.training.loop import Recipe
 
@@ -21,11 +20,9 @@ GRAMMAR_SAMPLE, MIN_GRAMMAR_SHARE = 200, 0.6
 MIN_KNOWN_WORD_SHARE = 0.9
 ADAPTATION_BELOW_WORDS = 1500
 
-ONE_FACE = Recipe(
-    batches=BatchSettings(spliced_share=0.3), augmentation=AugmentSettings(strength=0.4, other_face_share=0)
-)
+ONE_FACE = Recipe(batches=BatchSettings(plain_share=0.9))
 MANY_FACES = Recipe()
-ADAPTATION = replace(ONE_FACE, rate=3e-4, weight_decay=0)
+ADAPTATION = Recipe(2e-4, 0, adapting=True, batches=BatchSettings(windows=8, plain_share=0.2, spliced_share=0.8))
 
 
 def split(examples: list[Example], held_out: tuple[str, ...]) -> tuple[list[Example], list[Example]]:
@@ -51,33 +48,24 @@ def fitting_grammar(examples: list[Example], start: Model | None) -> Grammar | N
     return None
 
 
-def pronounced(
-    examples: list[Example], grammar: Grammar | None, start: Model | None
-) -> tuple[list[Example], Lexicon]:
+def pronounced(examples: list[Example], grammar: Grammar | None, start: Model | None) -> tuple[list[Example], Lexicon]:
     """The examples with phonemes for every timed word, and the lexicon of those and of the grammar.
 
     Within a grammar each word keeps one pronunciation, since the variants look alike and only blur the targets.
     """
     inherited = start.lexicon if start else {}
     heard = heard_lexicon(examples, single=grammar is not None)
-    words = {word.word for example in examples for word in example.words} | (
-        grammar.words if grammar else set()
-    )
+    words = {word.word for example in examples for word in example.words} | (grammar.words if grammar else set())
     lexicon = inherited | lexicon_for(sorted(words), heard | inherited if grammar else inherited | heard)
     return [
-        replace(
-            e,
-            words=tuple(w if w.phonemes and not grammar else respelt(w, lexicon[w.word][0]) for w in e.words),
-        )
+        replace(e, words=tuple(w if w.phonemes and not grammar else respelt(w, lexicon[w.word][0]) for w in e.words))
         for e in examples
     ], lexicon
 
 
 def recipe_for(examples: list[Example], start: Model | None) -> Recipe:
     words = [word.word for example in examples for word in example.words]
-    familiar = (
-        start is not None and np.mean([word in start.lexicon for word in words]) >= MIN_KNOWN_WORD_SHARE
-    )
+    familiar = start is not None and np.mean([word in start.lexicon for word in words]) >= MIN_KNOWN_WORD_SHARE
     if familiar and len(words) < ADAPTATION_BELOW_WORDS:
         return ADAPTATION
     recipe = MANY_FACES if len({example.speaker for example in examples}) > 1 else ONE_FACE

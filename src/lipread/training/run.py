@@ -5,7 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 import torch
@@ -44,6 +44,7 @@ class TrainOptions:
     credit: str = ""
     seed: int = 0
     recipe: Recipe | None = None
+    shape: NetworkShape = field(default_factory=NetworkShape)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
     grammar = options.grammar or fitting_grammar(examples, start)
     examples, lexicon = pronounced(examples, grammar, start)
     torch.manual_seed(options.seed)
-    network = from_model(start) if start else LipNetwork(NetworkShape())
+    network = from_model(start) if start else LipNetwork(options.shape)
     network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     silent = {example.video for example in examples if not example.timed}
 
@@ -75,9 +76,7 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
             return [example]
         return aligned(example, network, lexicon).cut_at_pauses() if start else [spread(example, lexicon)]
 
-    training, validation = split(
-        [piece for example in examples for piece in timed(example)], options.hold_out
-    )
+    training, validation = split([piece for example in examples for piece in timed(example)], options.hold_out)
     recipe = options.recipe or recipe_for(training, start)
     batches = Batches(training, recipe.batches)
     budget = _budget(training, recipe, options)
@@ -102,7 +101,9 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
         reach=network.shape.reach,
         lexicon=lexicon,
         grammar=grammar,
-        voice=tuple(voice.tolist()) if voice is not None else start and start.voice,
+        takes=start.takes if start else (),
+        name=start.name if start else "",
+        voice=tuple(voice.tolist()) if voice is not None else start.voice if start else None,
         provenance={
             "credit": options.credit,
             "sentences_by_speaker": dict(Counter(example.speaker for example in training)),
@@ -113,7 +114,7 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
         },
     )
     checkpoint.unlink(missing_ok=True)
-    before = start and _word_error(replace(start, takes=()), validation)
+    before = _word_error(replace(start, grammar=grammar, lexicon=lexicon), validation) if start else None
     return Trained(model, loop.curve, len(validation), before, _word_error(model, validation))
 
 
@@ -125,15 +126,13 @@ def _budget(training: list[Example], recipe: Recipe, options: TrainOptions) -> B
 
 def _loss(network: LipNetwork, example: Example) -> float:
     targets = torch.from_numpy(phoneme_targets(example.words, example.start, example.frames)).long()
-    return phoneme_loss(torch.from_numpy(phoneme_steps(network, example)), targets).item()
+    return phoneme_loss(torch.from_numpy(phoneme_steps(network, example))[None], targets[None]).item()
 
 
 def _word_error(model: Model, examples: list[Example]) -> Rate | None:
-    reader = Reader(model, guess=True)
+    reader = Reader(replace(model, takes=()), guess=True)
     pairs = list(
-        in_threads(
-            lambda e: (e.text, " ".join(s.text for s in reader.read_crops(e.crops()) if s.text)), examples
-        )
+        in_threads(lambda e: (e.text, " ".join(s.text for s in reader.read_crops(e.crops()) if s.text)), examples)
     )
     return word_error(pairs) if pairs else None
 

@@ -33,17 +33,13 @@ def phoneme_steps(network: LipNetwork, example: Example) -> Floats:
 
 def aligned(example: Example, network: LipNetwork, lexicon: Lexicon) -> Example:
     grammar = Grammar.of_sentences([[word.word for word in example.words]])
-    sentences = Search(grammar, lexicon, SearchSettings(), repeat=False).sentences(
-        phoneme_steps(network, example)
-    )
+    sentences = Search(grammar, lexicon, SearchSettings(), repeat=False).sentences(phoneme_steps(network, example))
     if not sentences:
         return spread(example, lexicon)
     words = []
     for word in sentences[0]:
         edges = [example.start / FPS + edge / STEPS_PER_S for edge in word.edges]
-        words.append(
-            TimedWord(word.word, edges[0], edges[-1], tuple(map(Phoneme, word.phonemes, edges, edges[1:])))
-        )
+        words.append(TimedWord(word.word, edges[0], edges[-1], tuple(map(Phoneme, word.phonemes, edges, edges[1:]))))
     return replace(example, words=tuple(words))
 
 
@@ -53,10 +49,6 @@ def spread(example: Example, lexicon: Lexicon) -> Example:
     movement = np.cumsum([0, *np.maximum(movement - np.percentile(movement, 30), 1e-3)])
     sizes = np.cumsum([0, *(len(lexicon[word.word][0]) for word in example.words)])
     shares = 0.03 + 0.94 * sizes / sizes[-1]
-    edges = (
-        (example.start + np.interp(shares * movement[-1], movement, range(len(movement)))) / FPS
-    ).tolist()
+    edges = ((example.start + np.interp(shares * movement[-1], movement, range(len(movement)))) / FPS).tolist()
     timed = zip(example.words, edges, edges[1:], strict=False)
-    return replace(
-        example, words=tuple(respelt(TimedWord(w.word, a, b), lexicon[w.word][0]) for w, a, b in timed)
-    )
+    return replace(example, words=tuple(respelt(TimedWord(w.word, a, b), lexicon[w.word][0]) for w, a, b in timed))

@@ -65,11 +65,8 @@ def _captured(camera: str | None) -> Iterator[Picture]:
         with av.open(
             f"video={name}" if backend == "dshow" else name, format=backend, options={"framerate": "30"}
         ) as device:
-            reformatter, began = VideoReformatter(), None
+            reformatter, began = VideoReformatter(), time.monotonic()
             for frame in device.decode(video=0):
-                began = frame.time if began is None else began
-                yield Picture(frame, frame.time - began, reformatter=reformatter)
+                yield Picture(frame, time.monotonic() - began, reformatter=reformatter)
     except (av.FFmpegError, ValueError) as error:
-        raise VideoError(
-            f"cannot use camera {name}: is it plugged in, free and allowed? ({error})"
-        ) from error
+        raise VideoError(f"cannot use camera {name}: is it plugged in, free and allowed? ({error})") from error

@@ -89,10 +89,7 @@ def locate(picture: Picture, region: Box) -> Face | None:
     spread = float(np.sqrt(mesh[RIGID].var(axis=0).sum())) * abs(region.across)
     head = Box(complex(points[NOSE].mean()), level * spread * SPREADS_PER_EYE_SPAN)
     upright = points / level
-    low, high = (
-        complex(upright.real.min(), upright.imag.min()),
-        complex(upright.real.max(), upright.imag.max()),
-    )
+    low, high = (complex(upright.real.min(), upright.imag.min()), complex(upright.real.max(), upright.imag.max()))
     side = max((high - low).real, (high - low).imag) * MESH_MARGIN
     upper_face = picture.patch(Box(head.centre - 0.3j * head.across, 1.3 * head.across), 24, 16)
     return Face(
@@ -135,9 +132,7 @@ def _load(name: str) -> tuple[Any, int, list[int]]:
     from ai_edge_litert.interpreter import Interpreter
 
     with _loading, _native_errors_hidden():
-        interpreter = Interpreter(
-            model_content=(DATA / "face" / f"{name}.tflite").read_bytes(), num_threads=1
-        )
+        interpreter = Interpreter(model_content=(DATA / "face" / f"{name}.tflite").read_bytes(), num_threads=1)
         interpreter.allocate_tensors()
     results = [output["index"] for output in interpreter.get_output_details()]
     return interpreter, interpreter.get_input_details()[0]["index"], results

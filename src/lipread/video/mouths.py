@@ -57,9 +57,7 @@ class _Resampler:
             if share > 0.97:
                 self.ready.append(crop)
             else:
-                self.ready.append(
-                    (self.crop * np.float32(1 - share) + crop * np.float32(share) + 0.5).astype(np.uint8)
-                )
+                self.ready.append((self.crop * np.float32(1 - share) + crop * np.float32(share) + 0.5).astype(np.uint8))
         self.time, self.crop = time, crop
 
     def take(self, face: int, ended: bool) -> MouthRun:

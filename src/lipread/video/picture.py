@@ -27,18 +27,13 @@ class Box:
 
     def towards(self, other: "Box", share: float) -> "Box":
         return Box(
-            self.centre + (other.centre - self.centre) * share,
-            self.across + (other.across - self.across) * share,
+            self.centre + (other.centre - self.centre) * share, self.across + (other.across - self.across) * share
         )
 
 
 class Picture:
     def __init__(
-        self,
-        frame: av.VideoFrame,
-        time: float,
-        pixel_aspect: float = 1.0,
-        reformatter: VideoReformatter | None = None,
+        self, frame: av.VideoFrame, time: float, pixel_aspect: float = 1.0, reformatter: VideoReformatter | None = None
     ) -> None:
         self.frame = frame
         self.time = time
@@ -53,12 +48,7 @@ class Picture:
     @classmethod
     def of(cls, pixels: Pixels, time: float) -> "Picture":
         """pixels: (height, width) grey or (height, width, 3) RGB."""
-        if (
-            pixels.dtype != np.uint8
-            or pixels.ndim < 2
-            or pixels.shape[2:] not in ((), (3,))
-            or not pixels.size
-        ):
+        if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size:
             raise VideoError(f"a frame must be grey or RGB bytes, not {pixels.dtype} of shape {pixels.shape}")
         layout = "gray" if pixels.ndim == 2 else "rgb24"
         return cls(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout), time)
@@ -78,12 +68,7 @@ class Picture:
         corners = [origin + right * x + down * y for x in (0, width) for y in (0, height)]
         xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
         bounds = (int(min(xs)) - 2, int(min(ys)) - 2, int(max(xs)) + 3, int(max(ys)) + 3)
-        inside = (
-            max(bounds[0], 0),
-            max(bounds[1], 0),
-            min(bounds[2], image.width),
-            min(bounds[3], image.height),
-        )
+        inside = (max(bounds[0], 0), max(bounds[1], 0), min(bounds[2], image.width), min(bounds[3], image.height))
         if inside[0] >= inside[2] or inside[1] >= inside[3]:
             return np.zeros((height, width), np.uint8)
         # Averaging first stops large faces from aliasing; two rows at least, to blend interlaced fields.

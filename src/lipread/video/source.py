@@ -34,10 +34,7 @@ def opened(path: StrPath) -> Iterator[InputContainer]:
             raise VideoError(f"{path}: the file is empty")
         try:
             container = av.open(
-                file,
-                "r",
-                container_options={"protocol_whitelist": "none"},
-                options={"max_pixels": str(MAX_PIXELS)},
+                file, "r", container_options={"protocol_whitelist": "none"}, options={"max_pixels": str(MAX_PIXELS)}
             )
         except (av.FFmpegError, OSError, ValueError) as error:
             raise VideoError(f"{path}: not a video, or too damaged to open") from error
@@ -100,8 +97,9 @@ class Video:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
                 raise VideoError(f"{self.path}: has no video track that can be decoded")
-            self._check_size(stream.width, stream.height)
-            stream.thread_type, stream.thread_count = "AUTO", self._threads
+            decoder = stream.codec_context
+            self._check_size(decoder.width, decoder.height)
+            decoder.thread_type, decoder.thread_count = "AUTO", self._threads
             if stream.duration and stream.time_base:
                 self.duration = float(stream.duration * stream.time_base)
             elif container.duration and len(container.streams) == 1:

@@ -65,10 +65,7 @@ class Tracker:
     def push(self, picture: Picture) -> list[Sighting]:
         self._block.append(picture)
         held = len(self._block) * picture.width * picture.height
-        if (
-            picture.time - self._block_start > self._settings.block_s - 1e-3
-            or held > self._settings.max_block_pixels
-        ):
+        if picture.time - self._block_start > self._settings.block_s - 1e-3 or held > self._settings.max_block_pixels:
             self._close_block()
         sightings, self._sightings = self._sightings, []
         return sightings
@@ -187,9 +184,7 @@ class Tracker:
         present = {track.number for track in self._tracks if not track.missed}
         self._people.update({track.number: track.face for track in self._tracks})
         absent = [number for number in self._people if number not in present]
-        likeness = {
-            n: float(face.looks @ self._people[n].looks) for n in absent[-self._settings.remembered_people :]
-        }
+        likeness = {n: float(face.looks @ self._people[n].looks) for n in absent[-self._settings.remembered_people :]}
         number = max(likeness, key=likeness.__getitem__, default=-1)
         if likeness.get(number, 0) < self._settings.same_person_likeness:
             number = len(self._people)

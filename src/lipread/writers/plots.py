@@ -20,18 +20,14 @@ STRIP_PICTURES = 20
 @contextmanager
 def figure(path: StrPath, width: float, height: float) -> Iterator[Figure]:
     # Users' words are labels here, and a "$" in one must not start a formula.
-    with matplotlib.rc_context(
-        {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
-    ):
+    with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
         drawn = Figure((width, height), dpi=110, layout="constrained")
         yield drawn
         with replacing(path) as scratch:
             drawn.savefig(scratch)
 
 
-def plot_curves(
-    path: StrPath, curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], x: str, y: str
-) -> None:
+def plot_curves(path: StrPath, curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], x: str, y: str) -> None:
     with figure(path, 7, 4) as drawn:
         axes = drawn.subplots()
         for label, (xs, ys) in curves.items():
@@ -46,9 +42,7 @@ def plot_confusions(path: StrPath, counts: Counter[tuple[str, str]], title: str)
     involved: Counter[str] = Counter()
     for pair, count in counts.items():
         involved.update(dict.fromkeys(pair, count))
-    names = sorted(
-        (name for name, _ in involved.most_common(MAX_CONFUSED)), key=lambda name: (len(name), name)
-    )
+    names = sorted((name for name, _ in involved.most_common(MAX_CONFUSED)), key=lambda name: (len(name), name))
     side = 3.5 + 0.15 * len(names)
     with figure(path, side + 1, side) as drawn:
         axes = drawn.subplots()
@@ -59,9 +53,7 @@ def plot_confusions(path: StrPath, counts: Counter[tuple[str, str]], title: str)
             drawn.colorbar(axes.imshow([[counts[a, b] for b in names] for a in names], "Blues"), shrink=0.6)
 
 
-def plot_phonemes(
-    path: StrPath, crops: Pixels, probabilities: Floats, start: float, truth: Sequence[int] = ()
-) -> None:
+def plot_phonemes(path: StrPath, crops: Pixels, probabilities: Floats, start: float, truth: Sequence[int] = ()) -> None:
     """probabilities: (steps, classes) over the time of the crops, drawn under a strip of them."""
     end = start + len(crops) / FPS
     shown = crops[((np.arange(STRIP_PICTURES) + 0.5) * len(crops) / STRIP_PICTURES).astype(int)]

@@ -44,9 +44,7 @@ def cues(transcript: Transcript) -> list[Interval]:
             if not lines or sum(len(w.word) + 1 for w in lines[-1]) + len(word.word) > MAX_CUE_CHARACTERS:
                 lines.append([])
             lines[-1].append(word)
-        found += [
-            (ws[0].start, ws[-1].end, names[segment.face] + " ".join(w.word for w in ws)) for ws in lines
-        ]
+        found += [(ws[0].start, ws[-1].end, names[segment.face] + " ".join(w.word for w in ws)) for ws in lines]
     return sorted(found)
 
 
@@ -76,20 +74,15 @@ def as_textgrid(transcript: Transcript) -> str:
         segments = [segment for segment in transcript.segments if segment.face == face]
         phonemes = [phoneme for segment in segments for phoneme in segment.phonemes]
         tiers = {
-            "words": [
-                (w.start, w.end, w.word) for s in segments for w in s.words or [Word("?", s.start, s.end)]
-            ],
+            "words": [(w.start, w.end, w.word) for s in segments for w in s.words or [Word("?", s.start, s.end)]],
             "phonemes": [(p.start, p.end, p.phoneme) for p in phonemes],
         }
         if any(phoneme.alternatives for phoneme in phonemes):
             tiers["alternatives"] = [
-                (p.start, p.end, " ".join(f"{c.text}:{c.probability:.2f}" for c in p.alternatives))
-                for p in phonemes
+                (p.start, p.end, " ".join(f"{c.text}:{c.probability:.2f}" for c in p.alternatives)) for p in phonemes
             ]
         for name, intervals in tiers.items():
-            grid.addTier(
-                textgrid.IntervalTier(f"face {face} {name}" if face else name, _apart(intervals), 0, end)
-            )
+            grid.addTier(textgrid.IntervalTier(f"face {face} {name}" if face else name, _apart(intervals), 0, end))
     with tempfile.TemporaryDirectory() as folder:
         grid.save(str(Path(folder, "grid")), "long_textgrid", includeBlankSpaces=True)
         return Path(folder, "grid").read_text(encoding="utf-8")

@@ -22,9 +22,7 @@ TIME_BASE = Fraction(1, 90_000)
 CAPTION_SHARE, CAPTION_LINGERS_S = 0.06, 0.5
 
 
-def write_video(
-    source: StrPath, output: Path, captions: Sequence[Interval] = (), sound: Path | None = None
-) -> None:
+def write_video(source: StrPath, output: Path, captions: Sequence[Interval] = (), sound: Path | None = None) -> None:
     if output.suffix.lower() not in VIDEO_OUTPUTS:
         raise LipreadError(
             f"cannot write {output.suffix or 'that kind of'} files; use .wav, {', '.join(VIDEO_OUTPUTS)}"
@@ -32,19 +30,14 @@ def write_video(
     latest_ends = list(accumulate((end + CAPTION_LINGERS_S for _, end, _ in captions), max))
     with output.open("wb") as file, av.open(file, "w") as container:
         pictures = container.add_stream("libx264", FPS, options={"preset": "veryfast", "crf": "20"})
-        pictures.pix_fmt, pictures.time_base, pictures.codec_context.time_base = (
-            "yuv420p",
-            TIME_BASE,
-            TIME_BASE,
-        )
+        encoder = pictures.codec_context
+        encoder.pix_fmt, pictures.time_base, encoder.time_base = ("yuv420p", TIME_BASE, TIME_BASE)
         speech = container.add_stream("aac", SAMPLE_RATE, layout="mono") if sound else None
         sounds = _sound_frames(sound) if sound else iter(())
         due = next(sounds, None)
         for number, picture in enumerate(Video(source)):
             if number == 0:
-                pictures.width, pictures.height = (
-                    round(side / 2) * 2 for side in (picture.width, picture.height)
-                )
+                encoder.width, encoder.height = (round(side / 2) * 2 for side in (picture.width, picture.height))
             shown = captions[bisect(latest_ends, picture.time) : bisect(captions, (picture.time, 1e9, ""))]
             lines = [text for _, end, text in shown if end + CAPTION_LINGERS_S > picture.time]
             frame = picture.frame
@@ -52,7 +45,7 @@ def write_video(
                 frame = av.VideoFrame.from_image(_captioned(picture.colour(), lines))
             frame.pts, frame.time_base, frame.pict_type = round(picture.time / TIME_BASE), TIME_BASE, 0
             container.mux(pictures.encode(frame))
-            while speech and due and due.time <= picture.time:
+            while speech and due and (due.time or 0) <= picture.time:
                 container.mux(speech.encode(due))
                 due = next(sounds, None)
         container.mux(pictures.encode())
@@ -79,13 +72,6 @@ def _captioned(image: Image.Image, lines: list[str]) -> Image.Image:
     text = "\n".join(textwrap.fill(line, max(int(1.6 * image.width / size), 1)) for line in lines)
     place = (image.width / 2, image.height - size / 2)
     ImageDraw.Draw(image).multiline_text(
-        place,
-        text,
-        "white",
-        _font(size),
-        "md",
-        align="center",
-        stroke_width=max(size // 10, 1),
-        stroke_fill="black",
+        place, text, "white", _font(size), "md", align="center", stroke_width=max(size // 10, 1), stroke_fill="black"
     )
     return image

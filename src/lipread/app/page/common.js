@@ -1,0 +1,37 @@
+// The server, the chosen person, and small DOM helpers. Users' text only ever becomes text nodes.
+
+export const $ = (id) => document.getElementById(id);
+export const LOST = "The connection to lipread is lost. Check that “lipread app” is still running. Your saved takes are safe.";
+export const person = Object.assign(new EventTarget(), { id: null, details: null });
+
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function showProblem(message = "") {
+  $("problem").textContent = message.charAt(0).toUpperCase() + message.slice(1);
+}
+
+export async function request(path, method = "GET", body) {
+  const response = await fetch(`/api${path}`, { method, body }).catch(() => {
+    throw new Error(LOST);
+  });
+  if (!response.ok) throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
+  return response;
+}
+
+export const api = async (...args) => (await request(...args)).json();
+export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export async function refreshPerson() {
+  person.details = await api(`/profiles/${person.id}`);
+  person.dispatchEvent(new Event("change"));
+}
+
+export function remember(checkbox) {
+  checkbox.checked = localStorage.getItem(checkbox.id) === "true";
+  checkbox.addEventListener("change", () => localStorage.setItem(checkbox.id, checkbox.checked));
+}

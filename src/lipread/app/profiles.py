@@ -1,0 +1,89 @@
+"""Each person's model file and recordings, in the user's data folder. Names never become paths."""
+
+import os
+import re
+import shutil
+import threading
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from lipread.errors import LipreadError, ModelError
+from lipread.model.file import Model
+from lipread.reader import Reader
+from lipread.teaching import tidy_phrase
+
+ID = re.compile("[0-9a-f]{12}")
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("LIPREAD_HOME") or platformdirs.user_data_dir("lipread", appauthor=False))
+
+
+class Profiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.RLock()
+        self._models: dict[str, tuple[int, Model]] = {}
+        self._readers: dict[bool, tuple[Model, Reader]] = {}
+
+    def path(self, profile: str) -> Path:
+        file = self._folder / f"{profile}.lipread"
+        if not ID.fullmatch(profile) or not file.exists():
+            raise LipreadError("that profile no longer exists")
+        return file
+
+    def recordings(self, profile: str) -> Path:
+        return self.path(profile).with_suffix("")
+
+    def listing(self) -> list[dict[str, Any]]:
+        found = []
+        for file in sorted(self._folder.glob("*.lipread")):
+            if ID.fullmatch(file.stem):
+                try:
+                    found.append({"id": file.stem, "name": self.model(file.stem).name})
+                except ModelError as error:
+                    found.append({"id": file.stem, "name": "Damaged profile", "error": str(error)})
+        return found
+
+    def create(self, name: str) -> str:
+        profile = uuid.uuid4().hex[:12]
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        replace(Model.load(), name=tidy_phrase(name)).save(self._folder / f"{profile}.lipread")
+        return profile
+
+    def model(self, profile: str) -> Model:
+        with self._lock:
+            # The command can change the file while the page is open.
+            stamp = self.path(profile).stat().st_mtime_ns
+            if profile not in self._models or self._models[profile][0] != stamp:
+                self._models[profile] = (stamp, Model.load(self.path(profile)))
+            return self._models[profile][1]
+
+    def change(self, profile: str, edit: Callable[[Model], Model]) -> None:
+        with self._lock:
+            model = edit(self.model(profile))
+            model.save(self.path(profile))
+            self._models[profile] = (self.path(profile).stat().st_mtime_ns, model)
+
+    def delete(self, profile: str) -> None:
+        with self._lock:
+            if self.recordings(profile).exists():
+                shutil.rmtree(self.recordings(profile))
+            self.path(profile).unlink()
+            self._models.pop(profile, None)
+
+    def reader(self, profile: str, phrases: bool, guess: bool = False) -> Reader:
+        """A reader of the person's taught phrases, or of sentences."""
+        with self._lock:
+            model = self.model(profile)
+            chosen = model if phrases else replace(model, takes=())
+            if guess:
+                return Reader(chosen, guess=True)
+            if phrases not in self._readers or self._readers[phrases][0] is not model:
+                self._readers[phrases] = (model, Reader(chosen))
+            return self._readers[phrases][1]

@@ -1,0 +1,83 @@
+"""Training a profile in a process of its own, which can be cancelled and cannot stall the page."""
+
+import multiprocessing
+import os
+import threading
+from dataclasses import replace
+from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from lipread.app.profiles import Profiles
+from lipread.errors import LipreadError, require_extra
+from lipread.model.file import Model
+
+MIN_RECORDINGS = 6
+
+
+class Trainer:
+    def __init__(self, profiles: Profiles) -> None:
+        self._profiles = profiles
+        self._process: multiprocessing.process.BaseProcess | None = None
+        self.status: dict[str, Any] = {"state": "idle"}
+
+    def start(self, profile: str, minutes: float) -> None:
+        require_extra("train", "torch", "onnx")
+        folder = self._profiles.recordings(profile)
+        if self.status["state"] == "running":
+            raise LipreadError("training is already running")
+        if len(list(folder.glob("[!.]*.webm"))) < MIN_RECORDINGS:
+            raise LipreadError(f"record at least {MIN_RECORDINGS} prompts first")
+        context = multiprocessing.get_context("spawn")
+        receiver, sender = context.Pipe(duplex=False)
+        self._process = context.Process(target=_train, args=(folder, minutes, sender), daemon=True)
+        self._process.start()
+        sender.close()
+        self.status = {"state": "running", "stage": "Starting", "done": 0}
+        threading.Thread(target=self._watch, args=(profile, receiver, self.status), daemon=True).start()
+
+    def cancel(self) -> None:
+        if self._process and self.status["state"] == "running":
+            self.status = {"state": "cancelled"}
+            self._process.terminate()
+
+    def _watch(self, profile: str, receiver: "Connection[Any, Any]", status: dict[str, Any]) -> None:
+        try:
+            while status["state"] == "running":
+                news = receiver.recv()
+                if (model := news.pop("model", None)) and status is self.status:
+                    self._profiles.change(profile, partial(_with_network_of, model))
+                status |= news
+        except (EOFError, OSError, LipreadError) as error:
+            status |= {"state": "failed", "message": str(error) or "Training stopped unexpectedly."}
+
+
+def _with_network_of(trained: Model, profile: Model) -> Model:
+    return replace(trained, takes=profile.takes, name=profile.name)
+
+
+def _train(folder: Path, minutes: float, sender: "Connection[Any, Any]") -> None:
+    from lipread.corpus.preparation import prepare
+    from lipread.corpus.recordings import find_recordings
+    from lipread.parallel import Progress
+    from lipread.training.run import TrainOptions, train
+    from lipread.video.mouths import CropSettings
+
+    def stage(name: str) -> Progress:
+        return lambda done, total: sender.send({"stage": name, "done": done / total})
+
+    # Crops of a person's face belong with their profile, and go when it is deleted.
+    os.environ["LIPREAD_CACHE"] = str(folder / ".cache")
+    try:
+        corpus = prepare(find_recordings([folder]), CropSettings(), stage("Preparing"))
+        sender.send({"skipped": [note.replace(f"{folder}{os.sep}", "") for note in corpus.skipped]})
+        # Always from the bundled model, which has never seen the sentences that are kept back.
+        trained = train(corpus.examples, TrainOptions(Model.load(), minutes), stage("Training"))
+        if not (trained and trained.before and trained.after):
+            raise LipreadError("too few of the recordings could be used; record more")
+        before, after = trained.before.value, trained.after.value
+        result = {"before": before, "after": after, "sentences": trained.validation_sentences}
+        sender.send({"state": "finished", "model": trained.model if after <= before else None, **result})
+    except (LipreadError, OSError) as error:
+        sender.send({"state": "failed", "message": str(error)})

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SENTENCE, SHARED, models_can_be_fetched, needs_data, write_with_sound
+
+import lipread
+from lipread.corpus.alignments import read_align
+from lipread.corpus.preparation import prepare
+from lipread.corpus.recordings import Recording
+from lipread.corpus.script_matching import match_script
+from lipread.video.mouths import CropSettings
+from lipread.video.sound import sound_of
+from lipread.writers.text import as_textgrid
+
+SCRIPT = "the cat sat on a mat then it ran out of doors and up one tall green tree".split()
+
+
+def matched(*stretches):
+    matches = match_script([stretch.split() for stretch in stretches], SCRIPT)
+    return [[" ".join(SCRIPT[i] for i in match.script) for match in found] for found in matches]
+
+
+def test_skips_repeats_and_ad_libs():
+    said = ["the cat sat on a mat", "? ? tree ?", "the cat sat on a mat", "and up one tall green tree"]
+    assert matched(*said) == [[said[0]], [], [said[2]], [said[3]]]
+
+
+def test_a_jump_within_one_breath():
+    assert matched("the cat sat on one tall green tree") == [["the cat sat on", "one tall green tree"]]
+
+
+@given(st.lists(st.lists(st.sampled_from([*SCRIPT, "?"]), max_size=12), max_size=4))
+def test_matches_never_overlap_or_run_over(stretches):
+    for stretch, found in zip(stretches, match_script(stretches, SCRIPT), strict=True):
+        places = [i for match in found for i in match.heard]
+        assert places == sorted(set(places)) and set(places) <= set(range(len(stretch)))
+        assert all(match.script.stop <= len(SCRIPT) for match in found)
+
+
+@pytest.fixture(scope="module")
+def voiced(tmp_path_factory, reader, clip, frames):
+    """The synthetic face with our own voice, whose sound track starts half a second after the picture."""
+    folder = tmp_path_factory.mktemp("voiced")
+    lipread.write_voice(reader, clip, folder / "v.wav")
+    with sound_of(folder / "v.wav") as sound:
+        video = write_with_sound(folder / "v.mkv", frames, sound.between(0.5, sound.duration), sound_starts_s=0.5)
+    (folder / "v.txt").write_text("Place green, with “O” 7 please!", encoding="utf-8")
+    return video
+
+
+def test_labels_keep_to_the_pictures_clock(voiced, clip):
+    transcript = lipread.label(voiced, voiced.with_suffix(".txt"))
+    assert transcript.text == SENTENCE
+    starts = [word.start for word in read_align(clip.with_suffix(".align"))[0]]
+    assert [word.start for word in transcript.words] == pytest.approx(starts, abs=0.15)
+
+
+def test_a_wrong_script_labels_nothing(voiced, tmp_path):
+    (tmp_path / "s").write_text("Nobody remembered the umbrella.")
+    transcript = lipread.label(voiced, tmp_path / "s")
+    assert not transcript.words and "left out" in transcript.warnings[0]
+
+
+def test_training_takes_a_corrected_textgrid(voiced, tmp_path):
+    grid = tmp_path / "v.TextGrid"
+    grid.write_text(as_textgrid(lipread.label(voiced, voiced.with_suffix(".txt"))).replace('"with"', '"?"'), "utf-16")
+    corpus = prepare([Recording(voiced, grid)], CropSettings())
+    assert [example.text for example in corpus.examples] == ["place green", "o seven please"]
+    assert corpus.examples[0].stop < corpus.examples[1].start and corpus.examples[0].voiced
+
+
+def test_silent_video_cannot_be_labelled(clip):
+    with pytest.raises(lipread.VideoError, match="no sound"):
+        lipread.label(clip)
+
+
+@needs_data
+def test_joined_clips_with_a_wrong_sentence(tmp_path):
+    videos = sorted(SHARED.glob("grid/train/s1/*.mp4"))[::60]
+    truth, samples = [], []
+    for number, video in enumerate(videos):
+        truth.append([(word.word, 3 * number + word.start) for word in read_align(video.with_suffix(".align"))[0]])
+        with sound_of(video) as sound:
+            samples.append(sound.between(0, 3))
+    lines = [" ".join(word for word, _ in sentence) for sentence in truth]
+    lines[4] = "set white with q zero again"
+    (tmp_path / "s").write_text("\n".join(lines))
+    video = write_with_sound(tmp_path / "j.mkv", np.zeros((2, 16, 16, 3), np.uint8), np.concatenate(samples))
+    words = lipread.label(video, tmp_path / "s").words
+    close = [
+        any(w.word == word and abs(w.start - start) <= 0.08 for word, start in truth[int(w.start // 3)]) for w in words
+    ]
+    assert len(words) >= 0.7 * 6 * len(videos) and np.mean(close) >= 0.85
+    assert all(word.word in dict(truth[int(word.start // 3)]) for word in words)
+
+
+@needs_data
+@models_can_be_fetched()
+def test_labelling_with_no_script():
+    assert "bad situation could become dramatically worse" in lipread.label(SHARED / "speech/address6.mp4").text

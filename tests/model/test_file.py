@@ -1,0 +1,81 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lipread
+from lipread.model import file
+from lipread.model.file import BUNDLED, Model
+from lipread.model.runtime import NetworkStream
+
+FORMAT_1 = Path(__file__).with_name("format-1.lipread")
+
+
+def altered(path, network=None, **changes):
+    with zipfile.ZipFile(FORMAT_1) as old, zipfile.ZipFile(path, "w") as new:
+        members = {name: old.read(name) for name in old.namelist()}
+        members["model.json"] = json.dumps(json.loads(members["model.json"]) | changes)
+        members["network.onnx"] = network or members["network.onnx"]
+        for name, content in members.items():
+            new.writestr(name, content)
+    return path
+
+
+def test_the_bundled_model_is_small_and_credits_its_data():
+    assert BUNDLED.stat().st_size <= 10_000_000
+    assert "CC BY 4.0" in Model.load().provenance["credit"]
+
+
+def test_format_1_opens_whole_and_its_phrases_move_to_todays_network(tmp_path):
+    from dataclasses import replace
+
+    from lipread.training.export import from_model
+
+    Model.load(FORMAT_1).save(tmp_path / "again")
+    old = Model.load(tmp_path / "again")
+    assert (old.name, old.phrases, len(old.voice), len(old.grammar.words)) == ("Zoë", ["Yes, please", "不要"], 50, 51)
+    assert from_model(old).shape.width == 8
+    for model in (old, replace(Model.load(), takes=old.takes)):
+        assert lipread.Reader(model).read_crops(old.takes[1].crops)[0].text == "不要"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"version": 2}, "newer lipread"),
+        ({"format": "other"}, "not a lipread model"),
+        ({"lexicon": {"a": ["XX"]}}, "damaged"),
+        ({"grammar": [[0, 10**9, "a", 0]]}, "damaged"),
+        ({"grammar": [[0, 2, "a", 0]]}, "damaged"),
+        ({"takes": ["a", "b", "c"]}, "damaged"),
+        ({"network": b"junk"}, "damaged"),
+    ],
+)
+def test_faulty_models_are_explained(tmp_path, changes, message):
+    with pytest.raises(lipread.ModelError, match=message):
+        lipread.load(altered(tmp_path / "m", **changes))
+
+
+@pytest.mark.parametrize("size", [0, 100, 5000])
+def test_cut_off_models_are_explained(tmp_path, size):
+    (tmp_path / "m").write_bytes(FORMAT_1.read_bytes()[:size])
+    with pytest.raises(lipread.ModelError, match="damaged"):
+        Model.load(tmp_path / "m")
+
+
+def test_the_size_limit_applies_before_unpacking(monkeypatch):
+    monkeypatch.setattr(file, "MAX_BYTES", 1000)
+    with pytest.raises(lipread.ModelError, match="limit"):
+        Model.load(FORMAT_1)
+
+
+def test_streaming_gives_what_one_run_does(reader):
+    crops = np.random.default_rng(0).integers(0, 255, (450, 64, 80), np.uint8)
+    stream, parts = NetworkStream(reader.network, 0), []
+    for start, stop in ((0, 5), (5, 90), (90, 91), (91, 450)):
+        stream.add(crops[start:stop])
+        _, outputs, final = stream.run(ended=stop == 450)
+        parts.append(outputs.phonemes[:final])
+    np.testing.assert_allclose(np.concatenate(parts), reader.network.run(crops).phonemes, atol=2e-3)

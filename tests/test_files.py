@@ -1,0 +1,50 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lipread.arrays import true_runs
+from lipread.errors import TextError
+from lipread.files import read_text, replacing
+from lipread.parallel import prefetched
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError])
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, fault):
+    (tmp_path / "kept").write_text("old")
+    with pytest.raises(fault), replacing(tmp_path / "kept") as scratch:
+        scratch.write_text("half")
+        raise fault
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept", "old")]
+
+
+def test_text_with_a_byte_order_mark_and_any_line_ends(tmp_path):
+    (tmp_path / "t").write_bytes("\ufeffé\r\nb\rc".encode())
+    assert read_text(tmp_path / "t") == "é\nb\nc"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_other_encodings_are_refused_by_name(tmp_path, encoding):
+    (tmp_path / "t").write_text("café noir", encoding)
+    with pytest.raises(TextError, match="UTF-8"):
+        read_text(tmp_path / "t")
+
+
+@given(st.lists(st.booleans()), st.integers(0, 3))
+def test_runs_cover_every_true_value_and_are_well_apart(values, gap):
+    found = true_runs(np.array(values, bool), gap)
+    assert all(any(a <= i < b for a, b in found) for i, value in enumerate(values) if value)
+    assert all(later[0] - earlier[1] > gap for earlier, later in itertools.pairwise(found))
+
+
+def test_prefetching_keeps_order_and_errors():
+    def items():
+        yield from range(200)
+        raise TextError("late")
+
+    seen = []
+    with pytest.raises(TextError):
+        seen.extend(prefetched(items()))
+    assert seen == list(range(200))

@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import pytest
+from support import SHARED, needs_data
+from synthetic import talking, write_video
+
+import lipread
+from lipread.teaching import takes_in, tidy_phrase, with_takes, without_phrases
+
+
+@pytest.fixture(scope="module")
+def taught(phrase_folder):
+    return lipread.teach(phrase_folder)
+
+
+def test_finds_phrases_in_a_longer_video_and_declines_the_rest(taught, tmp_path):
+    mouthed = ("lay green four now", "zero q two", "bin blue please")
+    video = write_video(tmp_path / "v.mp4", [frame for text in mouthed for frame in talking(text, 0.9)[0]])
+    assert [s.text for s in lipread.Reader(taught).read(video).segments] == ["ありがとう", "", "Water, please"]
+
+
+def test_a_guess_gives_exactly_one_phrase(taught, tmp_path):
+    halves = [*talking("zero", after_s=0.5)[0], *talking("two", before_s=0.3)[0]]
+    transcript = lipread.Reader(taught, guess=True).read(write_video(tmp_path / "v.mp4", halves))
+    assert transcript.text in taught.phrases
+
+
+def test_phrases_are_read_from_a_stream(taught):
+    assert [s.text for s in lipread.Reader(taught).stream(talking("bin blue please", 0.9)[0])] == ["Water, please"]
+
+
+def test_teaching_twice_adds_nothing_and_removing_leaves_the_rest(taught, phrase_folder):
+    assert len(lipread.teach(phrase_folder, taught).takes) == 6
+    assert len(without_phrases(taught, ["ありがとう"]).phrases) == 2
+    with pytest.raises(lipread.LipreadError, match="not among"):
+        without_phrases(taught, ["never taught"])
+
+
+def test_lookalikes_are_named(taught):
+    twins = [replace(take, phrase="twin") for take in taught.takes if take.phrase == "Water, please"]
+    assert lipread.Reader(with_takes(taught, twins)).decoder.lookalikes() == [("Water, please", "twin")]
+
+
+def test_a_take_with_still_lips_is_refused(tmp_path, frames):
+    (tmp_path / "hush").mkdir()
+    write_video(tmp_path / "hush/1.mp4", [frames[0]] * 20)
+    takes, (error,) = takes_in(tmp_path)
+    assert not takes and "1.mp4: the lips do not move" in str(error)
+
+
+def test_phrases_are_one_line_with_composed_accents():
+    assert tidy_phrase(" cafe\u0301\n\x1b ") == "café"
+
+
+@needs_data
+def test_real_phrases_are_mostly_read():
+    reader = lipread.Reader(lipread.teach(SHARED / "phrases/teach"), guess=True)
+    videos = sorted(SHARED.glob("phrases/test/*/*.mp4"))[::4]
+    right = [t.text == video.parent.name for t, video in zip(reader.read_many(videos), videos, strict=True)]
+    assert sum(right) >= 0.8 * len(videos)

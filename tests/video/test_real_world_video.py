@@ -1,0 +1,118 @@
+import http.server
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import SENTENCE, SHARED, needs_data
+from synthetic import write_video
+from video_forms import FORMS
+
+import lipread
+from lipread.video import source
+from lipread.video.mouths import CropSettings, joined, mouth_runs
+from lipread.video.source import Video
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_of_video_reads_the_same(form, frames, tmp_path):
+    transcript = lipread.read(FORMS[form](tmp_path / "vidéo 1", frames), guess=True)
+    assert transcript.text == SENTENCE
+    assert transcript.words[0].start == pytest.approx(0.72, abs=0.12)
+    assert transcript.warnings == ()
+
+
+def test_a_folder_of_frames_is_read_in_number_order(reader, frames, tmp_path):
+    for number, pixels in enumerate(frames):
+        Image.fromarray(pixels).save(tmp_path / f"frame{number}.JPG", quality=95)
+    assert reader.read(tmp_path).text == SENTENCE
+
+
+def test_video_of_only_a_mouth(frames, tmp_path):
+    (track,) = joined(mouth_runs(Video(write_video(tmp_path / "face.mp4", frames)), CropSettings()))
+    video = write_video(tmp_path / "mouth.mp4", np.repeat(track.crops[:, 10:54, 13:67, None], 3, axis=3))
+    assert lipread.read(video, mouth_only=True, guess=True).text == SENTENCE
+
+
+def test_a_short_gap_is_bridged_and_a_long_one_is_not(frames, tmp_path):
+    def tracks(gap):
+        video = write_video(tmp_path / "gap.mp4", [*frames[:30], *[0 * frames[0]] * gap, *frames[30:]])
+        return [(run.face, run.start, run.stop) for run in joined(mouth_runs(Video(video), CropSettings()))]
+
+    assert tracks(4) == [(0, 0, len(frames) + 4)]
+    assert tracks(40) == [(0, 0, 30), (0, 70, len(frames) + 40)]
+
+
+def test_crops_stay_steady_while_the_head_moves(frames, tmp_path):
+    swaying = [np.roll(frames[0], round(25 * np.sin(n / 8)), axis=1) for n in range(50)]
+    (track,) = joined(mouth_runs(Video(write_video(tmp_path / "sway.mp4", swaying)), CropSettings()))
+    assert min(np.corrcoef(track.crops[0].ravel(), crop.ravel())[0, 1] for crop in track.crops) > 0.75
+
+
+def test_a_cut_off_file_is_read_as_far_as_it_goes(reader, frames, tmp_path):
+    video = write_video(tmp_path / "cut.mkv", [*frames] * 4)
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
+    transcript = reader.read(video)
+    assert transcript.segments[0].text == SENTENCE
+    assert "cut off" in transcript.warnings[0]
+
+
+def test_playlists_reach_no_other_file_or_server(reader, frames, tmp_path):
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    write_video(tmp_path / "secret.ts", frames)
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/a.ts"
+        playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{}\n#EXT-X-ENDLIST\n"
+        lists = {
+            "a.m3u8": playlist.format(url),
+            "b.m3u8": playlist.format("secret.ts"),
+            "c.mp4": "ffconcat version 1.0\nfile secret.ts\n",
+        }
+        for name, text in lists.items():
+            (tmp_path / name).write_text(text)
+        results = list(reader.read_many([url, *(tmp_path / name for name in lists)]))
+        server.shutdown()
+    assert all(isinstance(result, lipread.VideoError) for result in results) and not asked
+
+
+def test_huge_pictures_are_refused(reader, clip, monkeypatch):
+    monkeypatch.setattr(source, "MAX_PIXELS", 300 * 300)
+    with pytest.raises(lipread.VideoError, match="limit"):
+        reader.read(clip)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_damage_gives_a_result_or_our_error(reader, clip, tmp_path, seed, capfd):
+    data, random = np.fromfile(clip, np.uint8), np.random.default_rng(seed)
+    data[random.integers(len(data), size=30)] = 255
+    data.tofile(tmp_path / "bad.mp4")
+    (result,) = reader.read_many([tmp_path / "bad.mp4"])
+    assert isinstance(result, lipread.Transcript | lipread.VideoError)
+    assert capfd.readouterr().err == ""
+
+
+@needs_data
+def test_a_scene_cut_between_two_people_does_not_mix_them(tmp_path):
+    shots = [
+        [np.asarray(p.colour()) for p in Video(next(SHARED.glob(f"grid/train/{s}/*.mp4")))][:40]
+        for s in ("s2", "s3", "s2")
+    ]
+    runs = joined(mouth_runs(Video(write_video(tmp_path / "cuts.mp4", np.concatenate(shots))), CropSettings()))
+    assert [(run.face, run.start, run.stop) for run in runs] == [(0, 0, 40), (1, 40, 80), (0, 80, 120)]
+
+
+@needs_data
+def test_awkward_files_give_sensible_results_quietly(reader, capfd):
+    videos = [*SHARED.glob("awkward/*"), *SHARED.glob("grid/train/s1/*.mpg")]
+    faceless = {
+        v.stem for v, r in zip(videos, reader.read_many(videos), strict=True) if isinstance(r, lipread.LipreadError)
+    }
+    assert faceless == {"no_face", "no_duration_dark", "mouth_only_sgwb6a"}
+    assert capfd.readouterr().err == ""

@@ -6,7 +6,7 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar, cast
 
 Item = TypeVar("Item")
@@ -15,6 +15,7 @@ Progress = Callable[[float, float], None]
 """Called with the work done and the total, in any one unit."""
 
 MAX_WORKERS = 8
+IDLE_WORKER_S = 30
 
 
 def no_progress(done: float, total: float) -> None:
@@ -33,12 +34,17 @@ def in_threads(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
 
 def in_processes(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """For work that holds the interpreter lock: aligning sound."""
-    if cores() == 1 or multiprocessing.parent_process():
+    if cores() == 1 or multiprocessing.current_process().name != "MainProcess":
         return map(job, items)
-    pool = ProcessPoolExecutor(
-        cores(), multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    )
+    # Unlike the standard pool, this does not run the caller's script again, and its idle workers leave.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(cores(), timeout=IDLE_WORKER_S, initializer=_leave_interrupts_to_parent)
     return _in_order(pool, job, items, 4 * cores())
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _in_order(pool: Executor, job: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
@@ -52,7 +58,9 @@ def _in_order(pool: Executor, job: Callable[[Item], Result], items: Iterable[Ite
         while waiting:
             yield waiting.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in waiting:
+            future.cancel()
+        pool.shutdown(wait=not waiting)
 
 
 def prefetched(items: Iterator[Item], ahead: int = 64) -> Iterator[Item]:

@@ -8,9 +8,9 @@ from lipread.decoding.readings import Decoder
 from lipread.decoding.sentences import EnglishDecoder, GrammarDecoder
 from lipread.decoding.utterances import Heard, Utterances
 from lipread.errors import LipreadError
-from lipread.files import StrPath, read_text
+from lipread.files import StrPath
 from lipread.language.grammar import Grammar
-from lipread.language.words import sentences_in
+from lipread.language.scripts import read_script
 from lipread.model.file import Model
 from lipread.model.runtime import network_of
 from lipread.parallel import Progress, cores, in_threads, no_progress, prefetched
@@ -49,14 +49,14 @@ class Reader:
 
     def read(self, video: StrPath, progress: Progress = no_progress) -> Transcript:
         """Read a video file, or a folder of frames at 25 a second."""
-        return self._read(Video(video, cores()), progress, ahead=True)
+        return self._read(Video(video, cores(), progress), ahead=True)
 
     def read_many(self, videos: Iterable[StrPath]) -> Iterator[Transcript | LipreadError]:
         """Read on all cores, in order. A video that cannot be read gives its error in its place."""
 
         def attempt(video: StrPath) -> Transcript | LipreadError:
             try:
-                return self._read(Video(video), no_progress, ahead=False)
+                return self._read(Video(video), ahead=False)
             except LipreadError as error:
                 return error
 
@@ -80,12 +80,11 @@ class Reader:
     def read_crops(self, crops: Pixels) -> list[Segment]:
         return [heard.segment for heard in _Faces(self, live=False).push([MouthRun(0, 0, crops, ended=True)])]
 
-    def _read(self, video: Video, progress: Progress, ahead: bool) -> Transcript:
+    def _read(self, video: Video, ahead: bool) -> Transcript:
         faces, segments = _Faces(self, live=False), []
         runs = mouth_runs(video, CropSettings(self.mouth_only))
         for run in prefetched(runs) if ahead else runs:
             segments += [heard.segment for heard in faces.push([run])]
-            progress(run.stop / FPS, video.duration)
         segments.sort(key=lambda segment: segment.start)
         return Transcript(str(video.path), video.duration, tuple(segments), tuple(video.warnings))
 
@@ -101,7 +100,7 @@ class Reader:
             return PhraseDecoder(model.takes, self.network)
         if model.grammar and not open_vocabulary:
             return GrammarDecoder(model.grammar, model.lexicon)
-        return EnglishDecoder(model.lexicon, sentences_in(read_text(bias)) if bias else ())
+        return EnglishDecoder(model.lexicon, read_script(bias) if bias else ())
 
 
 class _Faces:

@@ -42,7 +42,7 @@ def write_voice(reader: Reader, video: StrPath, output: StrPath, progress: Progr
 
 
 def _write_wav(reader: Reader, path: StrPath, output: Path, progress: Progress) -> None:
-    video = Video(path, cores())
+    video = Video(path, cores(), progress)
     # Faces may speak at once, so their sounds are summed in a scratch file and not written in order.
     with tempfile.TemporaryFile() as mix, output.open("wb") as file:
         for start, samples in _speech(reader, video):
@@ -52,7 +52,6 @@ def _write_wav(reader: Reader, path: StrPath, output: Path, progress: Progress) 
             samples[: len(earlier)] += earlier
             mix.seek(start * SAMPLES_PER_FRAME * SAMPLE_BYTES)
             mix.write(samples.clip(-(2**15), 2**15 - 1).astype("<i2").tobytes())
-            progress(start / FPS, video.duration)
         mix.seek(0)
         with wave.open(file, "wb") as wav:
             wav.setparams((1, SAMPLE_BYTES, SAMPLE_RATE, 0, "NONE", ""))

@@ -55,6 +55,7 @@ def test_live_captions_of_sentences(open_page):
 
 def test_upload_seek_and_download(open_page, clip):
     page = open_page(view="read")
+    expect(page.locator("#file")).to_be_visible()
     page.locator("#file").set_input_files({"name": "<b>.mp4", "mimeType": "video/mp4", "buffer": b"junk"})
     expect(page.locator("#read-status")).to_contain_text("<b>.mp4: not a video")
     page.locator("#file").set_input_files(clip)

@@ -26,6 +26,12 @@ def test_skips_repeats_and_ad_libs():
     assert matched(*said) == [[said[0]], [], [said[2]], [said[3]]]
 
 
+def test_a_short_passage_is_found_anywhere_in_a_long_script():
+    script = [*"the on it of up".split() * 60, *SCRIPT, *"cat tree mat".split() * 90]
+    ((match,),) = match_script([SCRIPT[2:12]], script)
+    assert match.script == range(302, 312)
+
+
 def test_a_jump_within_one_breath():
     assert matched("the cat sat on one tall green tree") == [["the cat sat on", "one tall green tree"]]
 

@@ -8,6 +8,7 @@ from lipread.errors import TextError
 from lipread.language.phonemes import PHONEMES
 from lipread.language.prompts import prompts
 from lipread.language.pronunciations import dictionary, pronunciations
+from lipread.language.scripts import sentences_in
 from lipread.language.words import spoken_words
 
 
@@ -34,6 +35,11 @@ def test_any_text_gives_words_without_spaces(text):
 @given(st.text("abcdefghijklmnopqrstuvwxyz", min_size=1, max_size=60))
 def test_any_name_gets_a_pronunciation(name):
     assert all(way and set(way) <= set(PHONEMES) for way in pronunciations(name))
+
+
+def test_scripts_as_people_type_them():
+    script = "1. Hello there. It is 5.\n\n2) \x1b[32mSay 你好 twice\x1b[0m"
+    assert sentences_in(script) == [["hello", "there"], ["it", "is", "five"], ["say", "twice"]]
 
 
 def test_other_alphabets_are_refused():

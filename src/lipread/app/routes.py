@@ -173,5 +173,5 @@ def _answer(session: LiveSession, received: Any) -> list[Message]:
         )
     except (LipreadError, OSError) as error:
         return [{"type": "error", "message": str(error)}]
-    except (ValueError, LookupError, TypeError, AttributeError, struct.error):
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, struct.error):
         return [{"type": "error", "message": "the page sent something that the server cannot use; reload it"}]

@@ -10,6 +10,8 @@ from lipread.cli import data, learning, papers, reading
 from lipread.cli.console import say
 from lipread.errors import LipreadError
 
+INTERRUPTED = 130
+
 app = typer.Typer(
     help="Read speech from silent video of a face.",
     no_args_is_help=True,
@@ -33,6 +35,16 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="lipread")
+    except SystemExit as leaving:
+        if leaving.code != INTERRUPTED:
+            raise
+        # Python would wait for threads that are part of the way through a long video.
+        sys.stdout.flush()
+        from multiprocessing import active_children
+
+        for worker in active_children():
+            worker.terminate()
+        os._exit(INTERRUPTED)
     except LipreadError as error:
         say(str(error))
         sys.exit(1)

@@ -11,10 +11,9 @@ from lipread.corpus.alignments import UNKNOWN, TimedWord
 from lipread.corpus.pauses import speech_stretches
 from lipread.corpus.script_matching import Match, match_script
 from lipread.corpus.transcriber import transcribe
-from lipread.errors import TextError, VideoError
-from lipread.files import StrPath, read_text
-from lipread.language.pronunciations import lexicon_for
-from lipread.language.words import sentences_in
+from lipread.errors import VideoError
+from lipread.files import StrPath
+from lipread.language.scripts import read_script, sentences_in
 from lipread.parallel import Progress, in_processes, no_progress
 from lipread.transcript import Segment, Transcript, Word
 from lipread.video.sound import Sound, sound_of
@@ -47,17 +46,6 @@ def label(video: StrPath, script: StrPath | None = None, progress: Progress = no
     if kept < written:
         warnings.append(f"labelled {kept} words; the script has {written}")
     return Transcript(str(video), sound.duration, segments, tuple(warnings))
-
-
-def read_script(path: StrPath) -> list[list[str]]:
-    sentences = sentences_in(read_text(path))
-    if not sentences:
-        raise TextError(f"{path}: holds no words")
-    try:
-        lexicon_for({word for sentence in sentences for word in sentence}, {})
-    except TextError as error:
-        raise TextError(f"{path}: {error}") from None
-    return sentences
 
 
 def label_sound(sound: Sound, sentences: list[list[str]] | None, progress: Progress = no_progress) -> list[TimedWord]:

@@ -14,9 +14,10 @@ from lipread.corpus.aligner import aligner
 from lipread.corpus.alignments import UNKNOWN, TimedWord, read_align, read_textgrid
 from lipread.corpus.cache import entry_path, filled
 from lipread.corpus.examples import Example, examples_in
-from lipread.corpus.labelling import label_sound, read_script
+from lipread.corpus.labelling import label_sound
 from lipread.corpus.recordings import Recording
 from lipread.errors import LipreadError, TextError
+from lipread.language.scripts import read_script
 from lipread.parallel import Progress, in_processes, no_progress
 from lipread.spectrum import SPEECH_LEVEL, analyse
 from lipread.video.mouths import CropSettings, mouth_runs

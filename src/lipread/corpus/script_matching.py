@@ -12,6 +12,8 @@ from lipread.corpus.alignments import UNKNOWN
 from lipread.language.pronunciations import pronunciations
 
 SEARCH_WORDS = 40
+ANCHOR_WORDS = 7
+"""So many words heard exactly are believed anywhere in the script."""
 MIN_EXACT_WORDS = 3
 MIN_EXACT_SHARE = 0.65
 MAX_MISHEARD_WORDS = 2
@@ -35,12 +37,14 @@ def match_script(stretches: list[list[str]], script: list[str]) -> list[list[Mat
     for step in Levenshtein.opcodes(heard, script):
         for i in range(step.src_start, step.src_end):
             places[i] = min(step.dest_start + i - step.src_start, step.dest_end)
+    anchors = {tuple(script[i : i + ANCHOR_WORDS]): i for i in range(len(script) - ANCHOR_WORDS + 1)}
     matches, first = [], 0
     for stretch in stretches:
-        expected = sorted(places[first + i] - i for i in range(len(stretch)))
-        matches.append(
-            _match_within(stretch, range(len(stretch)), script, expected[len(expected) // 2]) if stretch else []
-        )
+        whole = range(len(stretch))
+        expected = sorted(places[first + i] - i for i in whole)
+        found = _match_within(stretch, whole, script, expected[len(expected) // 2]) if stretch else []
+        far = [anchors[words] - i for i in whole if (words := tuple(stretch[i : i + ANCHOR_WORDS])) in anchors]
+        matches.append(_match_within(stretch, whole, script, far[0]) if far and not found else found)
         first += len(stretch)
     return matches
 

@@ -24,9 +24,9 @@ class Calibration:
         return logistic(word_evidence(sentence) @ self.weights)
 
 
-GRAMMAR = Calibration((-1.59, 1.34, -0.36, -0.08, 0.61, -3.51, -0.3))
+GRAMMAR = Calibration((-1.03, 1.41, -0.22, -0.03, 0.43, -4.3, -0.13))
 ENGLISH = Calibration(
-    (0.81, 0.33, -3.04, -0.34, 0.37, -0.71, -1.04), min_sentence=0.5, whole_sentence=0.6, min_word=0.4
+    (0.74, 0.32, -3.01, -0.34, 0.47, -0.69, -1.31), min_sentence=0.5, whole_sentence=0.6, min_word=0.4
 )
 
 

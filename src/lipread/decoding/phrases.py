@@ -36,7 +36,7 @@ _features: WeakKeyDictionary[Take, tuple[Network, list[Floats]]] = WeakKeyDictio
 
 class PhraseDecoder:
     pause_frames = 12
-    always_guesses = True
+    one_per_clip = True
     advice = "not a taught phrase, or not clear enough: add it, or more takes of it, with `lipread teach`"
 
     def __init__(self, takes: Sequence[Take], network: Network) -> None:

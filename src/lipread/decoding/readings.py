@@ -23,7 +23,7 @@ class Reading:
 class Decoder(Protocol):
     pause_frames: int
     """Stillness this long always ends an utterance."""
-    always_guesses: bool
+    one_per_clip: bool
     """Whether a short clip is taken to hold one utterance when a guess is asked for."""
     advice: str
     """What the user can do about speech that could not be read."""

@@ -21,7 +21,7 @@ SPEAKING_ABOVE = 0.5
 class SentenceDecoder(ABC):
     calibration: Calibration
     pause_frames = 18
-    always_guesses = False
+    one_per_clip = False
     advice = "not read: adapt to this person with `lipread train`, or teach their phrases with `lipread teach`"
 
     def speaking(self, crops: Pixels, outputs: Outputs) -> Flags:

@@ -21,6 +21,7 @@ MIN_SPEECH_FRAMES = 7
 QUICK_PAUSE_FRAMES = 6
 """Live, a reading that is sure is given after this much stillness."""
 ONE_TAKE_FRAMES = 150
+EVEN_CHANCE = 0.5
 WITHHELD = "unclear words were left out: adapt to this person with `lipread train`, or add --guess"
 
 
@@ -53,14 +54,22 @@ class Utterances:
         settled = len(crops) - provisional
         view = _View(self._stream.settled - settled, crops, outputs, self._decoder.speaking(crops, outputs))
         self.speaking = bool(view.speaking[-QUICK_PAUSE_FRAMES:].any())
+        if whole_clip and self._guess and self._decoder.one_per_clip and len(crops) <= ONE_TAKE_FRAMES:
+            return self._read_one_take(view)
         # Files wait for final outputs. Live reading cannot, and so uses the provisional ones too.
         heard = self._read_closed(view if self._live else view.between(view.start, view.start + settled), run.ended)
-        if whole_clip and self._guess and self._decoder.always_guesses and len(crops) <= ONE_TAKE_FRAMES:
-            sure = [one for one in heard if not one.segment.advice and one.segment.words]
-            heard = sure or self._report(view, self._decoder.decode(crops, outputs), forced=True)
         kept = view.between(min(self._read_to, view.start + settled), view.start + settled)
         self._held = (kept.crops, kept.outputs)
         return heard
+
+    def _read_one_take(self, view: "_View") -> list[Heard]:
+        """One guess for the whole clip, unless its parts are surer matches than that."""
+        if not view.speaking.any():
+            return []
+        whole = self._report(view, self._decoder.decode(view.crops, view.outputs), forced=True)
+        whole = [heard for heard in whole if heard.segment.words]
+        bar = max(whole[0].segment.confidence, EVEN_CHANCE)
+        return [heard for heard in self._read_closed(view, ended=True) if heard.segment.confidence > bar] or whole
 
     def _read_closed(self, view: "_View", ended: bool) -> list[Heard]:
         heard: list[Heard] = []
@@ -91,9 +100,7 @@ class Utterances:
         for reading in readings:
             start, end = reading.words[0].start, reading.words[-1].end
             frames = slice(int(start * FPS), round(end * FPS) + 1)
-            guessed = self._guess and (
-                forced or (unread[frames].sum() >= MIN_SPEECH_FRAMES and not self._decoder.always_guesses)
-            )
+            guessed = self._guess and (forced or unread[frames].sum() >= MIN_SPEECH_FRAMES)
             if reading.sure or guessed:
                 unread[max(frames.start - 2, 0) : frames.stop + 2] = False
                 offset = view.start / FPS

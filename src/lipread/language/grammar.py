@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from lipread.errors import TextError
 from lipread.files import StrPath, read_text
 from lipread.language.jsgf import MAX_ARCS, Arc, expand_jsgf, too_large
-from lipread.language.words import spoken_words
+from lipread.language.pronunciations import can_be_said
+from lipread.language.words import spoken_lines
 
 START, END = 0, 1
 JSGF_SIGNS = re.compile(r"\A\s*#\s*JSGF|^\s*(public\s*)?<[^<>\n]+>\s*=", re.IGNORECASE | re.MULTILINE)
@@ -30,8 +31,12 @@ class Grammar:
         text = read_text(path)
         try:
             if JSGF_SIGNS.search(text):
-                return cls(_without_empty_arcs(expand_jsgf(text, START, END)))
-            return cls.of_sentences(spoken_words(line) for line in text.splitlines())
+                grammar = cls(_without_empty_arcs(expand_jsgf(text, START, END)))
+            else:
+                grammar = cls.of_sentences(spoken_lines(text))
+            if foreign := [word for word in grammar.words if not can_be_said(word)]:
+                raise TextError(f'"{min(foreign)}" is not in Latin letters; `lipread teach` takes any language')
+            return grammar
         except TextError as error:
             raise TextError(f"{path}: {error}") from None
 

@@ -50,6 +50,10 @@ def pronunciations(word: str) -> tuple[Pronunciation, ...]:
     return found
 
 
+def can_be_said(word: str) -> bool:
+    return SPELLING_PATTERN.search(word) is not None
+
+
 def lexicon_for(words: Iterable[str], preferred: Lexicon) -> Lexicon:
     return {word: preferred.get(word) or pronunciations(word) for word in words}
 

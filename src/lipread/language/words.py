@@ -8,18 +8,21 @@ CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "prof": "professor", "etc": "etcetera"}
 MAX_NUMBER_DIGITS = 15
 NUMBER = re.compile(r"([$£€]?)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(st\b|nd\b|rd\b|th\b)?", re.ASCII)
+LIST_NUMBER = re.compile(r"^\s*\d{1,4}[.)]\s+(?=\S)")
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*|[&%+=@°]")
 
 
 def spoken_words(text: str) -> list[str]:
     """Lower-case words with no punctuation or accents, and with numerals spelt out."""
-    plain = unicodedata.normalize("NFKD", text.replace("’", "'").replace("´", "'")).casefold()
+    plain = unicodedata.normalize("NFKD", COLOUR_CODE.sub("", text).replace("’", "'").replace("´", "'")).casefold()
     plain = "".join(c for c in plain if unicodedata.category(c) not in ("Mn", "Cf"))
     return [SYMBOLS.get(word) or TITLES.get(word, word) for word in WORD.findall(NUMBER.sub(_spell, plain))]
 
 
-def sentences_in(text: str) -> list[list[str]]:
-    return [words for part in re.split(r"[.!?]\s|\n", text) if (words := spoken_words(part))]
+def spoken_lines(text: str) -> list[list[str]]:
+    """The words of each line that has any, less the number that a list may put before it."""
+    return [words for line in text.splitlines() if (words := spoken_words(LIST_NUMBER.sub("", line)))]
 
 
 def _spell(match: re.Match[str]) -> str:

@@ -9,12 +9,13 @@ import numpy as np
 from lipread.arrays import Flags, Floats, Ints
 from lipread.corpus.examples import Example
 from lipread.corpus.targets import phoneme_targets
-from lipread.language.phonemes import SILENCE_ID
+from lipread.language.phonemes import PHONEMES, SILENCE_ID
 from lipread.model.outputs import STEPS_PER_FRAME
 from lipread.spectrum import SPECTRA_PER_FRAME, SPECTRUM_SIZE
 from lipread.video.source import FPS
 
 MEAN_SAMPLE = 100
+SHARE_SAMPLE = 25
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,12 @@ class Batches:
         plain = random.random(self._settings.windows) < self._settings.plain_share
         crops, phonemes, spectra, voiced = map(np.stack, zip(*(self._window(p, random) for p in plain), strict=True))
         return Batch(crops, phonemes, spectra, voiced, plain)
+
+    def phoneme_shares(self) -> Floats:
+        """(3, classes): the log of how often each target is drawn."""
+        random = np.random.default_rng(0)
+        targets = np.concatenate([self.draw(random).phonemes.reshape(-1, 3) for _ in range(SHARE_SAMPLE)])
+        return np.log([(np.bincount(head, minlength=len(PHONEMES)) + 3) / len(targets) for head in targets.T])
 
     def _window(self, plain: bool, random: np.random.Generator) -> _Window:
         settings = self._settings

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import distributed, nn
 
+from lipread.arrays import Floats
 from lipread.files import replacing
 from lipread.parallel import Progress
 from lipread.training.augmentation import AugmentSettings, augment, blend
@@ -54,7 +55,8 @@ def is_leader() -> bool:
 
 
 class Loop:
-    def __init__(self, network: LipNetwork, recipe: Recipe, seed: int) -> None:
+    def __init__(self, network: LipNetwork, recipe: Recipe, seed: int, skew: Floats | None = None) -> None:
+        """`skew` is how much likelier each target is in this data than in speech at large, as a log."""
         self._network, self._recipe, self._seed = network, recipe, seed
         self._device = next(network.parameters()).device
         for name, weight in network.named_parameters():
@@ -62,6 +64,7 @@ class Loop:
         self._optimisers = optimisers(network, recipe.weight_decay)
         self._shared = nn.parallel.DistributedDataParallel(network) if distributed.is_initialized() else network
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
+        self._skew = None if skew is None else torch.from_numpy(skew).float().to(self._device)
         self.steps, self.seconds = 0, 0.0
         self.curve: Curve = []
 
@@ -93,6 +96,9 @@ class Loop:
         views, blended = blend(augment(crops, plain, self._recipe.augmentation), plain, self._recipe.augmentation)
         with fast_precision(self._device):
             predicted_phonemes, _, predicted_spectra = self._shared(views)
+        if self._skew is not None:
+            # Granted for free, so the network is not taught that words missing from the data are never said.
+            predicted_phonemes = (predicted_phonemes + self._skew).log_softmax(-1)
         own, other = (phoneme_loss(predicted_phonemes, phonemes.long().roll(shift, 0)) for shift in (0, 1))
         loss = torch.lerp(own, other, blended).mean()
         self._network.zero_grad()

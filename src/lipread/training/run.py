@@ -32,6 +32,8 @@ from lipread.training.timing import aligned, phoneme_steps, spread
 
 DEFAULT_PASSES, DEFAULT_STEPS = 60, (400, 30_000)
 REVIEW_EXAMPLES = 40
+ORIGINAL_SHARE = 0.25
+"""Adapted weights are drawn this far back to where they began, which forgets less."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
     training, validation = split([piece for example in examples for piece in timed(example)], options.hold_out)
     recipe = options.recipe or recipe_for(training, start)
     batches = Batches(training, recipe.batches)
+    shares = batches.phoneme_shares()
+    usual_shares = np.array(start.provenance.get("phoneme_shares", shares)) if start and recipe.adapting else shares
     budget = _budget(training, recipe, options)
     origin = [(str(e.track), e.start) for e in training], start and zlib.crc32(start.network)
     checkpoint = entry_path("checkpoints", origin, recipe, budget, options.seed, network.shape, grammar)
@@ -90,10 +94,14 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
         return figures, Batches(retimed, recipe.batches) if silent else batches
 
     with _process_group():
-        loop = Loop(network, recipe, options.seed)
+        loop = Loop(network, recipe, options.seed, shares - usual_shares if recipe.adapting else None)
         loop.run(batches, budget, review, checkpoint, progress)
         if not is_leader():
             return None
+    if start and recipe.adapting:
+        with torch.no_grad():
+            for weight, original in zip(network.parameters(), from_model(start).parameters(), strict=True):
+                weight.lerp_(original.to(weight.device), ORIGINAL_SHARE)
     voice = next((speaker.voice for speaker in batches.speakers if speaker.voice is not None), None)
     model = Model(
         network=to_onnx(network),
@@ -109,6 +117,7 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
             "sentences_by_speaker": dict(Counter(example.speaker for example in training)),
             "steps": loop.steps,
             "seed": options.seed,
+            "phoneme_shares": usual_shares.round(3).tolist(),
             "started_from": start and start.provenance,
             "recordings": sorted(map(fingerprint, {example.video for example in training})),
         },

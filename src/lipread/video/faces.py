@@ -20,6 +20,7 @@ MIN_CONTRAST = 8
 MESH_SIZE = 192
 MESH_MARGIN = 1.5
 MAX_FACES = 8
+MAX_REFITS, SETTLED_SHARE = 4, 0.06
 
 # Indices into the 468-point mesh.
 LEFT_EYE, RIGHT_EYE = [33, 133, 130, 127], [263, 362, 359, 356]
@@ -51,7 +52,7 @@ class Face:
     mouth: complex
     lips: Complexes
     looks: Floats
-    """A thumbnail of the upper face, to tell one person or shot from another."""
+    """A thumbnail of the head, to tell one person or shot from another."""
 
 
 def detect(picture: Picture, detector: Detector, within: Box | None = None) -> list[Box]:
@@ -91,14 +92,31 @@ def locate(picture: Picture, region: Box) -> Face | None:
     upright = points / level
     low, high = (complex(upright.real.min(), upright.imag.min()), complex(upright.real.max(), upright.imag.max()))
     side = max((high - low).real, (high - low).imag) * MESH_MARGIN
-    upper_face = picture.patch(Box(head.centre - 0.3j * head.across, 1.3 * head.across), 24, 16)
     return Face(
         region=Box((low + high) / 2 * level, level * side),
         head=head,
         mouth=complex(points[MOUTH].mean()),
         lips=points[LIPS],
-        looks=standardised(upper_face),
+        looks=looks_of(picture, head),
     )
+
+
+def looks_of(picture: Picture, head: Box) -> Floats:
+    return standardised(picture.patch(Box(head.centre - 0.4j * head.across, 1.9 * head.across), 24, 20, True))
+
+
+def settle(picture: Picture, region: Box) -> Face | None:
+    """The face in a detected region. That frames it loosely, so the mesh runs on its own answer until it holds."""
+    face = locate(picture, region)
+    for _ in range(MAX_REFITS):
+        if face is None:
+            break
+        region, face = face.region, locate(picture, face.region)
+        if face and abs(face.region.centre - region.centre) + abs(
+            face.region.across - region.across
+        ) < SETTLED_SHARE * abs(region.across):
+            break
+    return face
 
 
 @cache

@@ -12,9 +12,11 @@ from PIL import Image, ImageOps
 
 from lipread.errors import VideoError
 from lipread.files import StrPath, visible
+from lipread.parallel import Progress, no_progress
 from lipread.video.picture import Picture
 
 FPS = 25
+SOUND_OVERRUN_S = 1.0
 MAX_PIXELS = 8192 * 4352
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
 VIDEO_SUFFIXES = frozenset(
@@ -61,11 +63,12 @@ def find_videos(path: Path) -> Iterator[Path]:
 class Video:
     """Iterating yields pictures in time order. `duration` is an estimate until they have all been read."""
 
-    def __init__(self, path: StrPath, threads: int = 1) -> None:
+    def __init__(self, path: StrPath, threads: int = 1, progress: Progress = no_progress) -> None:
         self.path = path
         self.duration = 0.0
         self.warnings: list[str] = []
-        self._threads = threads
+        self._leeway_s = 0.3
+        self._threads, self._progress = threads, progress
 
     def __iter__(self) -> Iterator[Picture]:
         last, step = None, 1 / FPS
@@ -73,10 +76,11 @@ class Video:
             if last is not None:
                 step = picture.time - last
             last = picture.time
+            self._progress(last, self.duration)
             yield picture
         if last is None:
             raise VideoError(f"{self.path}: holds no pictures that can be decoded")
-        if last + step < self.duration - max(0.3, 2 * step):
+        if last + step < self.duration - max(self._leeway_s, 2 * step):
             self.warnings.append(f"cut off: read {last + step:.1f} s of {self.duration:.1f} s")
         self.duration = last + step
 
@@ -102,8 +106,10 @@ class Video:
             decoder.thread_type, decoder.thread_count = "AUTO", self._threads
             if stream.duration and stream.time_base:
                 self.duration = float(stream.duration * stream.time_base)
-            elif container.duration and len(container.streams) == 1:
+            elif container.duration:
                 self.duration = (container.duration - max(container.start_time or 0, 0)) / av.time_base
+                # This is the longest track's length, and sound often runs on a little.
+                self._leeway_s += SOUND_OVERRUN_S * (len(container.streams) > 1)
             aspect = float(stream.sample_aspect_ratio or 1)
             usual_step = 1 / float(stream.guessed_rate or FPS)
             reformatter, origin, time = VideoReformatter(), None, -usual_step

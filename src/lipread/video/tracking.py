@@ -6,22 +6,26 @@ there has moved far, changed or gone, the block is halved until the change is pi
 
 from dataclasses import dataclass, field
 
-from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, overlap
+from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, looks_of, overlap, settle
 from lipread.video.picture import Box, Picture
+
+
+FIRST_SIGHT_S = 0.5
+"""How much the first sight of a mouth counts towards its usual place."""
 
 
 @dataclass(frozen=True)
 class TrackSettings:
-    block_s: float = 0.48
-    max_block_pixels: int = 100_000_000
-    search_every_s: float = 1.4
+    block_s: float = 1.0
+    max_block_pixels: int = 60_000_000
+    search_every_s: float = 1.8
     far_search_every_s: float = 4.0
     small_face_share: float = 0.3
     """Beside a face narrower than this share of the picture, others may be too small for the near detector."""
-    max_glide: float = 0.08
+    max_glide: float = 0.07
     """The farthest a head is taken to move in a straight line, in eye spans."""
-    same_shot_likeness: float = 0.7
-    same_person_likeness: float = 0.8
+    same_shot_likeness: float = 0.74
+    same_person_likeness: float = 0.72
     max_gap_s: float = 0.5
     mouth_memory_s: float = 6.0
     remembered_people: int = 32
@@ -91,7 +95,7 @@ class Tracker:
 
     def _follow(self, track: _Track, block: list[Picture]) -> None:
         face = locate(block[-1], track.face.region)
-        if face and face.looks @ track.face.looks < self._settings.same_shot_likeness:
+        if face and not self._same_shot(track.face, block[-1], face):
             face = None
         if face is None and track.missed:
             track.missed += block
@@ -103,6 +107,11 @@ class Tracker:
         else:
             self._advance(track, block, face)
 
+    def _same_shot(self, known: Face, picture: Picture, found: Face) -> bool:
+        """Alike where the head is now, or where it was: landmarks on a small face jump even when it does not."""
+        bar = self._settings.same_shot_likeness
+        return bool(known.looks @ found.looks > bar or known.looks @ looks_of(picture, known.head) > bar)
+
     @staticmethod
     def _moved(before: Face, after: Face) -> float:
         shift = abs(after.head.centre - before.head.centre) + abs(after.head.across - before.head.across) / 2
@@ -113,7 +122,7 @@ class Tracker:
         elapsed = block[-1].time - started_at
         # The mouth's usual place on this face, not its place now: the crop must not follow the jaw.
         track.offset_age_s = min(track.offset_age_s + elapsed, self._settings.mouth_memory_s)
-        weight = min(elapsed / (track.offset_age_s + self._settings.block_s), 1)
+        weight = min(elapsed / (track.offset_age_s + FIRST_SIGHT_S), 1)
         track.mouth_offset += (_mouth_offset(face) - track.mouth_offset) * weight
         track.face, track.seen_at = face, block[-1].time
         for picture in [*track.missed, *block]:
@@ -143,14 +152,14 @@ class Tracker:
             present = [track for track in self._tracks if not track.missed]
             if len(present) >= MAX_FACES or any(overlap(region, track.face.region) for track in present):
                 continue
-            # A detection frames the face loosely, so the mesh runs again on its own first answer.
-            rough = locate(block[-1], region)
-            face = rough and locate(block[-1], rough.region)
+            face = settle(block[-1], region)
             if face and not any(overlap(face.region, track.face.region) for track in present):
                 self._begin(block, face)
 
     def _begin(self, block: list[Picture], face: Face) -> None:
-        number = self._recognise(face)
+        lost_here = (t for t in self._tracks if t.missed and overlap(face.region, t.face.region))
+        same = next((track for track in lost_here if self._same_shot(track.face, block[-1], face)), None)
+        number = same.number if same else self._recognise(face)
         earlier = [(block[-1], face)]
         replaced = [
             track
@@ -161,7 +170,7 @@ class Tracker:
         for picture in reversed([picture for picture in block[:-1] if picture.time > taken_until]):
             later = earlier[-1][1]
             found = locate(picture, later.region)
-            if found is None or found.looks @ later.looks < self._settings.same_shot_likeness:
+            if found is None or not self._same_shot(later, picture, found):
                 break
             earlier.append((picture, found))
         picture, face = earlier.pop()

@@ -1,0 +1,131 @@
+"""Measure the bundled model on the test sets."""
+
+import random
+
+import numpy as np
+from common import CLIP_S, clips_in, colour_frames, join, main, said, samples_of, words_of
+from pystoi import stoi
+from video_forms import FORMS
+
+import lipread
+from lipread.corpus.metrics import word_error
+from lipread.corpus.recordings import find_recordings
+from lipread.evaluation import evaluate
+from lipread.files import write_text
+from lipread.language.words import spoken_words
+from lipread.teaching import takes_in, with_takes
+from lipread.video.sound import SAMPLE_RATE
+from lipread.writers.plots import figure
+
+
+def sentences(data, scratch):
+    scored = {}
+    for name, folder in (("known speaker", "grid/test"), ("new face", "grid/new-face/test")):
+        for way in ({}, {"guess": True}, {"guess": True, "open_vocabulary": True}):
+            result = evaluate(lipread.load(**way), find_recordings([data / folder]), phonemes=not way)
+            print(name, way, {key: value for key, value in result.summary().items() if key != "speakers"})
+            if way == {"guess": True}:
+                scored[name] = np.array(result.stated_words)
+    with figure("docs/reliability.png", 5, 4.4) as drawn:
+        axes = drawn.subplots()
+        axes.plot([0, 1], [0, 1], ":", color="grey")
+        for name, words in scored.items():
+            bins = np.digitize(words[:, 0], (0.4, 0.6, 0.8, 0.95))
+            points = [(*words[bins == n].mean(axis=0), (bins == n).sum()) for n in np.unique(bins)]
+            (line,) = axes.plot(*np.transpose(points)[:2], "o-", label=name)
+            for x, y, count in points:
+                axes.annotate(count, (x, y), (4, -11), textcoords="offset points", color=line.get_color())
+        axes.set(xlabel="confidence", ylabel="share of words right", title="Reliability, with the words in each bin")
+        axes.legend()
+
+
+def _read_takes(takes, videos, **options):
+    reader = lipread.Reader(with_takes(lipread.Model.load(), takes), **options)
+    return [getattr(result, "text", "") for result in reader.read_many(videos)]
+
+
+def _share_right(takes, videos, **options):
+    return np.mean(
+        [text == v.parent.name for text, v in zip(_read_takes(takes, videos, **options), videos, strict=True)]
+    )
+
+
+def phrases(data, scratch):
+    takes, videos = takes_in(data / "phrases/teach")[0], clips_in(data / "phrases/test")
+    print(
+        f"three takes: {_share_right(takes, videos, guess=True):.1%} of {len(videos)};"
+        f" declining: {_share_right(takes, videos):.1%}"
+    )
+    print(f"one take: {np.mean([_share_right(takes[n::3], videos, guess=True) for n in range(3)]):.1%}")
+    names, read, declined = sorted({take.phrase for take in takes}), [], []
+    for half in (names[::2], names[1::2]):
+        taught = [take for take in takes if take.phrase in half]
+        for text, video in zip(_read_takes(taught, videos), videos, strict=True):
+            (read if video.parent.name in half else declined).append(
+                text == (video.parent.name if video.parent.name in half else "")
+            )
+    print(f"half taught, both ways: {np.mean(read):.1%} of taught read, {np.mean(declined):.1%} of untaught declined")
+    people = sorted((data / "letters").iterdir())
+    shares = [
+        _share_right(takes_in(p / "teach", True)[0], clips_in(p / "test"), guess=True, mouth_only=True) for p in people
+    ]
+    print(f"letters, two takes: {np.mean(shares):.1%}", np.round(shares, 2))
+
+
+def declining(data, scratch):
+    videos = [*clips_in(data / "speech"), data / "awkward/face_not_speaking.mp4"]
+    for transcript in lipread.load().read_many(videos):
+        print(transcript.file, repr(transcript.text), [round(segment.confidence, 2) for segment in transcript.segments])
+
+
+def voice(data, scratch):
+    from lipread.corpus.transcriber import recogniser
+
+    reader, scores, pairs = lipread.load(), [], {"real": [], "ours": []}
+    for number, clip in enumerate(clips_in(data / "grid/test")):
+        lipread.write_voice(reader, clip, scratch / "v.wav")
+        sounds = {"real": samples_of(clip), "ours": samples_of(scratch / "v.wav")}
+        speech = slice(int(words_of(clip)[0].start * SAMPLE_RATE), int(words_of(clip)[-1].end * SAMPLE_RATE))
+        scores.append(
+            [
+                stoi(sounds["real"][part], sounds["ours"][part], SAMPLE_RATE, x)
+                for part in (speech, slice(None))
+                for x in (False, True)
+            ]
+        )
+        for name, samples in sounds.items() if number % 5 == 0 else ():
+            pairs[name].append((said(clip), " ".join(spoken_words(recogniser()(samples)))))
+    print("first word to last: STOI {:.3f}, ESTOI {:.3f}; whole clips: {:.3f}, {:.3f}".format(*np.mean(scores, axis=0)))
+    for name, own in pairs.items():
+        print(f"Whisper's WER on {len(own)} clips, {name}: {word_error(own)}")
+
+
+def labels(data, scratch):
+    clips, chance = clips_in(data / "grid/test", "*.mp4"), random.Random(0)
+    video, right = join(clips, scratch / "joined.mkv"), [said(clip).split() for clip in clips]
+    faulty = [[chance.choice(right)[i] for i in range(6)] if n % 10 == 5 else words for n, words in enumerate(right)]
+    for name, script in (("right script", right), ("a tenth wrong", faulty)):
+        write_text(scratch / "script.txt", "\n".join(map(" ".join, script)))
+        words = lipread.label(video, scratch / "script.txt").words
+        close = [
+            any(
+                w.word == true.word and abs(w.start % CLIP_S - true.start) <= 0.08
+                for true in words_of(clips[int(w.start // CLIP_S)])
+            )
+            for w in words
+        ]
+        print(f"{name}: {len(words) / 6 / len(clips):.1%} of words kept, {np.mean(close):.1%} of them within 80 ms")
+
+
+def forms(data, scratch):
+    clips, reader = clips_in(data / "grid/test", "*.mp4")[::5], lipread.load()
+    originals = [colour_frames(clip) for clip in clips]
+    for name, write in FORMS.items():
+        count = 6 if name == "4K" else len(clips)
+        videos = [write(scratch / str(n), frames) for n, frames in enumerate(originals[:count])]
+        texts = [getattr(result, "text", "") for result in reader.read_many(videos)]
+        print(f"{name}, {count} clips: {word_error(list(zip(map(said, clips), texts, strict=False))).value:.1%}")
+
+
+if __name__ == "__main__":
+    main(__doc__, sentences, phrases, declining, voice, labels, forms)

@@ -49,7 +49,9 @@ def progress(description: str) -> Iterator["Progress"]:
                     from rich.console import Console
                     from rich.progress import Progress as Bar
 
-                    bar = stack.enter_context(Bar(console=Console(stderr=True), transient=True, redirect_stdout=False))
+                    bar = stack.enter_context(
+                        Bar(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+                    )
                     bar.add_task(description, total=None)
                 bar.update(bar.task_ids[0], completed=done, total=total or None)
             elif now - logged > LOG_EVERY_S and first < done <= total:

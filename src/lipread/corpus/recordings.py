@@ -26,6 +26,8 @@ class Recording:
 
 def find_recordings(paths: Iterable[StrPath], script: StrPath | None = None) -> list[Recording]:
     """Every video at or below the paths, with the labels beside it or in GRID's `alignments` folder."""
+    if script and not Path(script).is_file():
+        raise LipreadError(f"{script}: no such file")
     recordings: dict[Path, Recording] = {}
     beside: dict[Path, dict[str, Path]] = {}
     for path in map(Path, paths):

@@ -18,7 +18,7 @@ from lipread.transcript import Candidate, Word
 from lipread.video.source import FPS
 
 SURELY_SPEAKING = 0.8
-SHORTLIST = 100
+SHORTLIST, LOOKALIKE_SHORTLIST = 100, 15
 CANDIDATES = 3
 MARGIN_FRAMES = 8
 USUAL_DISTANCE, USUAL_WEIGHT = 0.68, 2
@@ -68,16 +68,16 @@ class PhraseDecoder:
         words = tuple(Word(part, times[i], times[i + 1], best.probability) for i, part in enumerate(parts))
         return [Reading(words, best.probability, best.probability >= MIN_CONFIDENCE, candidates=candidates)]
 
-    def distances(self, query: Floats) -> dict[str, float]:
+    def distances(self, query: Floats, shortlist: int = SHORTLIST) -> dict[str, float]:
         """The nearest phrases first, each with its distance in usual distances."""
-        distances = self._distances(query, np.argsort(-self._outlines @ _outline(query))[:SHORTLIST].tolist())
+        distances = self._distances(query, np.argsort(-self._outlines @ _outline(query))[:shortlist].tolist())
         return {phrase: distances[phrase] / self._usual for phrase in sorted(distances, key=distances.__getitem__)}
 
     def lookalikes(self) -> list[tuple[str, str]]:
         """Pairs of phrases whose takes are about as near each other as takes of one phrase are."""
         between = defaultdict(list)
         for phrase, template in zip(self._phrases, self._templates, strict=True):
-            for other, distance in self.distances(template).items():
+            for other, distance in self.distances(template, LOOKALIKE_SHORTLIST).items():
                 if other != phrase:
                     between[min(phrase, other), max(phrase, other)].append(distance)
         return [pair for pair, distances in between.items() if np.mean(distances) < LOOKALIKE_BELOW]

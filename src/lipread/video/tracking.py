@@ -1,7 +1,7 @@
 """Following faces through a stream of pictures.
 
 Landmarks are the costly step, so they are found only on the last picture of each block. Where the face
-there has moved far, changed or gone, the block is halved until the change is pinned to one picture.
+has moved far, swerved, changed or gone, the block is halved until the change is pinned to one picture.
 """
 
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, look
 from lipread.video.picture import Box, Picture
 
 
+SPOT_CHECK_EVERY = 6
 FIRST_SIGHT_S = 0.5
 """How much the first sight of a mouth counts towards its usual place."""
 
@@ -24,6 +25,7 @@ class TrackSettings:
     """Beside a face narrower than this share of the picture, others may be too small for the near detector."""
     max_glide: float = 0.07
     """The farthest a head is taken to move in a straight line, in eye spans."""
+    on_course_likeness: float = 0.93
     same_shot_likeness: float = 0.74
     same_person_likeness: float = 0.72
     max_gap_s: float = 0.5
@@ -99,7 +101,7 @@ class Tracker:
             face = None
         if face is None and track.missed:
             track.missed += block
-        elif len(block) > 1 and (face is None or self._moved(track.face, face) > self._settings.max_glide):
+        elif len(block) > 1 and (face is None or not self._glided(track, block, face)):
             self._follow(track, block[: len(block) // 2])
             self._follow(track, block[len(block) // 2 :])
         elif face is None:
@@ -112,10 +114,19 @@ class Tracker:
         bar = self._settings.same_shot_likeness
         return bool(known.looks @ found.looks > bar or known.looks @ looks_of(picture, known.head) > bar)
 
-    @staticmethod
-    def _moved(before: Face, after: Face) -> float:
-        shift = abs(after.head.centre - before.head.centre) + abs(after.head.across - before.head.across) / 2
-        return shift / abs(before.head.across)
+    def _glided(self, track: _Track, block: list[Picture], face: Face) -> bool:
+        """Whether the head went in a straight line to where it is at the end of the block."""
+        before, after = track.face.head, face.head
+        shift = abs(after.centre - before.centre) + abs(after.across - before.across) / 2
+        if shift > self._settings.max_glide * abs(before.across):
+            return False
+        # It may have gone and come back, which a few thumbnails show for far less than landmarks cost.
+        for picture in block[SPOT_CHECK_EVERY - 1 : -2 : SPOT_CHECK_EVERY]:
+            share = (picture.time - track.seen_at) / (block[-1].time - track.seen_at)
+            looks = looks_of(picture, before.towards(after, share))
+            if max(looks @ track.face.looks, looks @ face.looks) < self._settings.on_course_likeness:
+                return False
+        return True
 
     def _advance(self, track: _Track, block: list[Picture], face: Face) -> None:
         start, started_at = track.mouth, track.seen_at

@@ -15,7 +15,7 @@ from lipread.video.sound import SAMPLE_RATE
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SENTENCE = "place green with o seven please"
-OTHER_SENTENCE = "bin blue by y four now"
+OTHER_SENTENCE = "bin white by o seven please"
 needs_data = pytest.mark.skipif(not SHARED.exists(), reason=f"the real clips are not at {SHARED}")
 
 

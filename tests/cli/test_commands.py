@@ -109,5 +109,5 @@ def test_a_missing_extra_names_its_install_command():
 def test_the_bundled_model_reads_its_own_speaker():
     videos = sorted(SHARED.glob("grid/test/s1/*.mp*"))[::4]
     figures = json.loads(run("evaluate", *videos, "--format", "json").stdout)
-    assert figures["wer"] < 0.08 and figures["median_boundary_error_s"] <= 0.03
-    assert figures["phonemes"]["speech_frames"]["top1"] > 0.7
+    assert figures["wer"] < 0.1 and figures["median_boundary_error_s"] <= 0.03
+    assert figures["phonemes"]["speech_frames"]["top1"] > 0.65

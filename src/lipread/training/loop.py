@@ -31,8 +31,7 @@ class Recipe:
     rate: float = 3.5e-3
     weight_decay: float = 0.12
     adapting: bool = False
-    """Change only how the picture is seen. What words look like over time is kept, since a minute of
-    speech shows too few of them to learn again."""
+    """Keep the output layers and the picture statistics, which a minute of speech would only skew."""
     batches: BatchSettings = field(default_factory=BatchSettings)
     augmentation: AugmentSettings = field(default_factory=AugmentSettings)
 
@@ -60,7 +59,7 @@ class Loop:
         self._network, self._recipe, self._seed = network, recipe, seed
         self._device = next(network.parameters()).device
         for name, weight in network.named_parameters():
-            weight.requires_grad = not recipe.adapting or name.startswith("picture.")
+            weight.requires_grad = not (recipe.adapting and name.startswith(("norm.", "phonemes.")))
         self._optimisers = optimisers(network, recipe.weight_decay)
         self._shared = nn.parallel.DistributedDataParallel(network) if distributed.is_initialized() else network
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0

@@ -22,7 +22,7 @@ ADAPTATION_BELOW_WORDS = 1500
 
 ONE_FACE = Recipe(batches=BatchSettings(plain_share=0.9))
 MANY_FACES = Recipe()
-ADAPTATION = Recipe(2e-4, 0, adapting=True, batches=BatchSettings(windows=8, plain_share=0.2, spliced_share=0.8))
+ADAPTATION = Recipe(5e-4, 0, adapting=True, batches=BatchSettings(windows=8, plain_share=0.4, spliced_share=0.8))
 
 
 def split(examples: list[Example], held_out: tuple[str, ...]) -> tuple[list[Example], list[Example]]:

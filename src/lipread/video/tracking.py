@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, looks_of, overlap, settle
 from lipread.video.picture import Box, Picture
 
-
 SPOT_CHECK_EVERY = 6
 FIRST_SIGHT_S = 0.5
 """How much the first sight of a mouth counts towards its usual place."""

@@ -18,6 +18,9 @@ from lipread.video.sound import SAMPLE_RATE
 from lipread.writers.plots import figure
 
 
+LARGE_FORMS = ("4K", "small, off-centre face")
+
+
 def sentences(data, scratch):
     scored = {}
     for name, folder in (("known speaker", "grid/test"), ("new face", "grid/new-face/test")):
@@ -118,13 +121,16 @@ def labels(data, scratch):
 
 
 def forms(data, scratch):
-    clips, reader = clips_in(data / "grid/test", "*.mp4")[::5], lipread.load()
+    clips, reader = clips_in(data / "grid/test", "*.mp4")[::8], lipread.load()
     originals = [colour_frames(clip) for clip in clips]
+    clean = None
     for name, write in FORMS.items():
-        count = 6 if name == "4K" else len(clips)
+        count = 4 if name in LARGE_FORMS else len(clips)
         videos = [write(scratch / str(n), frames) for n, frames in enumerate(originals[:count])]
         texts = [getattr(result, "text", "") for result in reader.read_many(videos)]
-        print(f"{name}, {count} clips: {word_error(list(zip(map(said, clips), texts, strict=False))).value:.1%}")
+        clean = texts if name == "clean" else clean
+        ours, before = (word_error(zip(map(said, clips[:count]), read, strict=False)).value for read in (texts, clean))
+        print(f"{name}, {count} clips: {ours:.1%}, against {before:.1%} clean")
 
 
 if __name__ == "__main__":

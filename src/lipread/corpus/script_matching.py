@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from lipread.corpus.alignments import UNKNOWN
 from lipread.language.pronunciations import pronunciations
 
-SEARCH_WORDS = 40
+SEARCH_WORDS, MAX_DISPLACEMENT = 40, 3
 ANCHOR_WORDS = 7
 """So many words heard exactly are believed anywhere in the script."""
 MIN_EXACT_WORDS = 3
@@ -73,6 +73,10 @@ def _match_within(heard: list[str], part: range, script: list[str], expected: in
         tuple(place for step in best for place in step.doubted),
     )
     if exact(best) < max(min(MIN_EXACT_WORDS, len(heard)), MIN_EXACT_SHARE * len(match.script)):
+        return []
+    # Out of its place, a short and imperfect match is as likely to be a similar sentence.
+    displaced = abs(match.script.start - match.heard.start - expected) > MAX_DISPLACEMENT
+    if displaced and match.doubted and exact(best) < ANCHOR_WORDS:
         return []
     before = _match_within(heard, range(part.start, match.heard.start), script, expected)
     return [*before, match, *_match_within(heard, range(match.heard.stop, part.stop), script, expected)]

@@ -27,6 +27,7 @@ class TrackSettings:
     on_course_likeness: float = 0.93
     same_shot_likeness: float = 0.74
     same_person_likeness: float = 0.72
+    steadying_s: float = 0.5
     max_gap_s: float = 0.5
     mouth_memory_s: float = 6.0
     remembered_people: int = 32
@@ -48,13 +49,13 @@ class _Track:
     face: Face
     seen_at: float
     mouth_offset: complex
+    head: Box
     offset_age_s: float = 0.0
     missed: list[Picture] = field(default_factory=list)
 
     @property
     def mouth(self) -> Box:
-        head = self.face.head
-        return Box(head.centre + self.mouth_offset * head.across, head.across)
+        return Box(self.head.centre + self.mouth_offset * self.head.across, self.head.across)
 
 
 class Tracker:
@@ -134,6 +135,9 @@ class Tracker:
         track.offset_age_s = min(track.offset_age_s + elapsed, self._settings.mouth_memory_s)
         weight = min(elapsed / (track.offset_age_s + FIRST_SIGHT_S), 1)
         track.mouth_offset += (_mouth_offset(face) - track.mouth_offset) * weight
+        # Frequent landmarks tremble with speech, so small moves are followed slowly and large ones at once.
+        shift = abs(face.head.centre - track.head.centre) / abs(face.head.across) / self._settings.max_glide
+        track.head = track.head.towards(face.head, min(elapsed / self._settings.steadying_s + shift**2, 1))
         track.face, track.seen_at = face, block[-1].time
         for picture in [*track.missed, *block]:
             mouth = start.towards(track.mouth, (picture.time - started_at) / elapsed)
@@ -192,7 +196,7 @@ class Tracker:
         else:
             for old in replaced:
                 self._end(old)
-            track = _Track(number, face, picture.time, _mouth_offset(face))
+            track = _Track(number, face, picture.time, _mouth_offset(face), face.head)
             self._tracks.append(track)
             self._sightings.append(Sighting(number, picture, track.mouth))
         for picture, face in reversed(earlier):

@@ -17,7 +17,6 @@ from lipread.teaching import takes_in, with_takes
 from lipread.video.sound import SAMPLE_RATE
 from lipread.writers.plots import figure
 
-
 LARGE_FORMS = ("4K", "small, off-centre face")
 
 

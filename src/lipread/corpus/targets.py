@@ -33,13 +33,12 @@ def heard_lexicon(examples: Iterable[Example], single: bool) -> Lexicon:
         for word in example.words:
             if word.phonemes:
                 counts[word.word][_said(word)] += 1
-    return {
-        word: tuple(
-            way for way, n in ways.most_common(1 if single else None) if single or n >= MIN_SPOKEN_SHARE * ways.total()
-        )
-        or (ways.most_common(1)[0][0],)
-        for word, ways in counts.items()
-    }
+    lexicon: Lexicon = {}
+    for spelling, ways in counts.items():
+        (commonest, _), *others = ways.most_common()
+        usual = [] if single else [way for way, count in others if count >= MIN_SPOKEN_SHARE * ways.total()]
+        lexicon[spelling] = (commonest, *usual)
+    return lexicon
 
 
 def respelt(word: TimedWord, pronunciation: Pronunciation) -> TimedWord:

@@ -22,6 +22,7 @@ from lipread.writers.plots import figure
 SAMPLED_FRAMES, WORDS_PER_SAMPLE = 100, 6
 BLANK_MARGIN = 5
 EPOCHS = 30
+COLUMNS = {"distance": ".3f", "variance": ".2f", "accuracy": ".1%"}
 
 
 def run(study: Study, source: VggInput, epochs: int | None) -> str:
@@ -60,7 +61,7 @@ def run(study: Study, source: VggInput, epochs: int | None) -> str:
         f" the paper's, {LAYERS[-1]}, {last:.1%}.",
     ]
     rows = [
-        [str(rank), layer, *("{distance:.3f}|{variance:.2f}|{accuracy:.1%}".format(**measures[layer]).split("|"))]
+        [str(rank), layer, *(format(measures[layer][name], spec) for name, spec in COLUMNS.items())]
         for rank, layer in enumerate(ranking, 1)
     ]
     header = ["Rank", "Layer", "Distance, over feature length", "Variance lost with the mouth", "Word accuracy"]
@@ -80,7 +81,8 @@ def _with_and_without(recording: Recording, word: TimedWord, source: VggInput) -
     picture, face = next(islice(with_faces(recording.video), span[len(span) // 2], None), (None, None))
     if picture is None or face is None:
         return {}
-    intact, blanked = picture.colour(), picture.colour()
+    intact = picture.colour()
+    blanked = intact.copy()
     blanked.paste(0, lip_bounds(face, BLANK_MARGIN))
     images = [cut(image, face, source.region, source.side) for image in (intact, blanked)]
     return {layer: both.tolist() for layer, both in load_vgg(source.weights).features(images).items()}

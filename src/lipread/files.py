@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,14 +32,20 @@ def read_text(path: StrPath) -> str:
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is whole and on disk."""
-    target = Path(path)
+    # As if the file were written in place: a link still leads to it, and a private file stays private.
+    target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}.part{target.suffix}")
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part{Path(path).suffix}")
     try:
+        scratch.touch(target.stat().st_mode | stat.S_IWUSR if target.exists() else 0o666)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
+    except OSError as error:
+        if error.filename and Path(error.filename) != scratch:
+            raise
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
 

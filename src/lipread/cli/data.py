@@ -9,7 +9,7 @@ from typer import Argument, Option
 from lipread.cli import options
 from lipread.cli.console import exit_if, progress, say, say_each
 from lipread.cli.options import Format
-from lipread.cli.outputs import EXTENSIONS, format_for, names_folder, paths_in, protect
+from lipread.cli.outputs import EXTENSIONS, format_for, names_folder, paths_in, protect_results
 from lipread.errors import LipreadError
 
 
@@ -30,7 +30,7 @@ def label(
     if output and names_folder(output):
         targets = paths_in(output, [video], EXTENSIONS.get(kind, kind))
     # A TextGrid may hold hours of the user's corrections.
-    protect(targets, [video, script], replace=force or kind != Format.textgrid)
+    protect_results(targets, [video, script], replace=force or kind != Format.textgrid)
     with progress("Labelling") as show:
         transcript = labelling.label(video, script, show)
     say_each(f"{video}: {warning}" for warning in transcript.warnings)
@@ -62,6 +62,7 @@ def evaluate(
         raise LipreadError("evaluate writes txt or json")
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise LipreadError(f"{plot}: a plot must be a .png, .svg or .pdf file")
+    protect_results([plot] if plot else [], [])
     recordings = find_recordings(data)
     reader = load(
         model, grammar=grammar, open_vocabulary=open_vocabulary, bias=bias, guess=guess, mouth_only=mouth_only

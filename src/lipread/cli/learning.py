@@ -29,8 +29,9 @@ def teach(
     """Teach phrases from a few silent takes of each."""
     from lipread.model.file import Model
     from lipread.teaching import takes_in, with_takes
+    from lipread.video.source import find_videos
 
-    protect([output], [], replace=force or _same(start, output))
+    protect([output], find_videos(folder), replace=force or _same(start, output))
     model = Model.load(start)
     takes, errors = takes_in(folder, mouth_only)
     say_each(errors)

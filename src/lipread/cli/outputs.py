@@ -67,9 +67,11 @@ def protect(outputs: Iterable[Path], inputs: Iterable[str | Path | None], replac
                 raise LipreadError(f"{output}: already exists; choose another name, or add --force to replace it")
 
 
-def protect_models(outputs: Iterable[Path]) -> None:
+def protect_results(outputs: list[Path], inputs: Iterable[str | Path | None], replace: bool = True) -> None:
+    """The same for outputs that are not models, and so must never take the place of one."""
     import zipfile
 
+    protect(outputs, inputs, replace)
     for output in outputs:
         if output.is_file() and zipfile.is_zipfile(output):
             raise LipreadError(f"{output}: holds a model; choose another output")

@@ -9,7 +9,7 @@ from typer import Option
 from lipread.cli import options
 from lipread.cli.console import exit_if, progress, say, say_each
 from lipread.cli.options import Format
-from lipread.cli.outputs import EXTENSIONS, expanded, format_for, names_folder, paths_in, protect, protect_models
+from lipread.cli.outputs import EXTENSIONS, expanded, format_for, names_folder, paths_in, protect_results
 from lipread.errors import LipreadError, VideoError
 from lipread.transcript import Transcript
 
@@ -54,8 +54,7 @@ def read(
 
     videos, kind = expanded(videos), format_for(chosen_format, output)
     targets = _targets(videos, kind, output)
-    protect(filter(None, targets), [*videos, grammar, bias])
-    protect_models(filter(None, targets))
+    protect_results([target for target in targets if target], [*videos, grammar, bias])
     reader = load(
         model, grammar=grammar, open_vocabulary=open_vocabulary, bias=bias, guess=guess, mouth_only=mouth_only
     )
@@ -169,8 +168,7 @@ def voice(
     if len(videos) > 1 and not to_folder:
         raise LipreadError("for several videos, give --output a folder")
     targets = paths_in(output, videos, "wav") if to_folder else [Path(output)]
-    protect(targets, videos)
-    protect_models(targets)
+    protect_results(targets, videos)
     reader = load(model, mouth_only=mouth_only)
     errors = []
     with progress("Voicing") as show:

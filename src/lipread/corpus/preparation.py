@@ -24,7 +24,7 @@ from lipread.video.mouths import CropSettings, mouth_runs
 from lipread.video.sound import Sound, has_sound, sound_of
 from lipread.video.source import FPS, Video
 
-PREPARATION_VERSION = 2
+PREPARATION_VERSION = 3
 MAX_SILENT_S = 300
 MAX_DISAGREEMENT_S = 0.12
 """Where sound and labels differ by more than this at the median word, the sound is not used."""

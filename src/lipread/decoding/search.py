@@ -42,16 +42,21 @@ class PathWord:
     """The total misfit of the pauses on each side: speech that the grammar had to call silence."""
 
 
-def unit_scores(phonemes: Floats, units: Ints, context_weight: float) -> Floats:
-    """phonemes: (steps, 3, classes) log probabilities; units: (n, 3) as from `in_context`. Gives (steps, n)."""
-    context = phonemes[:, 1, units[:, 1]] + phonemes[:, 2, units[:, 2]]
-    return np.asarray(phonemes[:, 0, units[:, 0]] + np.float32(context_weight) * context)
-
-
 class Search:
-    """Each arc is a chain of states. Scores for the states and then the nodes share one array."""
+    """Each arc is a chain of states. Scores for the states and then the nodes share one array.
 
-    def __init__(self, grammar: Grammar, lexicon: Lexicon, settings: SearchSettings, repeat: bool = True) -> None:
+    A network never predicts neighbours that it has not seen together, which would rule out every new word.
+    So given the words that it has `learned`, phonemes in other company are judged on their own.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        lexicon: Lexicon,
+        settings: SearchSettings,
+        repeat: bool = True,
+        learned: Lexicon | None = None,
+    ) -> None:
         self._settings = settings
         arcs = [arc._replace(score=arc.score * settings.grammar_weight) for arc in grammar.arcs]
         if repeat:
@@ -65,6 +70,9 @@ class Search:
         ]
         units = [unit for _, pronunciation in self._chains for unit in in_context(pronunciation)]
         self._units, unit_of = np.unique(units, axis=0, return_inverse=True)
+        known = {unit for ways in (learned or lexicon).values() for way in ways for unit in in_context(way)}
+        known.update(in_context((SILENCE,)))
+        self._familiar = np.array([tuple(unit) in known for unit in self._units.tolist()])
         least = {name: settings.long_steps if name in LONG else settings.min_steps for name in PHONEMES}
         steps = [[least[name] for name in pronunciation] for _, pronunciation in self._chains]
         self._phoneme_of = np.repeat(np.arange(len(units)), np.concatenate(steps))
@@ -88,15 +96,19 @@ class Search:
         self._out_of = np.searchsorted(sources[by_source], np.arange(self._nodes))
 
     def sentences(self, phonemes: Floats) -> list[list[PathWord]]:
-        """The likeliest sentences, at least one unless there are too few steps for any."""
-        scores = unit_scores(phonemes, self._units, self._settings.context_weight)
+        """phonemes: (steps, 3, classes). The likeliest sentences, at least one unless there are too few steps."""
+        weight, units, best = self._settings.context_weight, self._units, phonemes.max(axis=2)
+        context = phonemes[:, 1, units[:, 1]] + phonemes[:, 2, units[:, 2]]
+        context = np.where(self._familiar, context, best[:, 1:].sum(axis=1, keepdims=True))
+        scores = phonemes[:, 0, units[:, 0]] + np.float32(weight) * context
         forward = self._forward(scores)
         if forward[-1, self._states + END] < IMPOSSIBLE / 2:
             return []
         path, entered = self._trace(forward)
         margins = forward[-1, self._states + END] - self._rivals(scores, forward, path)
-        free = phonemes.max(axis=2) @ np.array([1, *[self._settings.context_weight] * 2])
-        misfits = free - scores[np.arange(len(path)), self._unit_of[path]]
+        free, taken = best @ np.array([1, weight, weight]), self._unit_of[path]
+        # A phoneme judged on its own answers for its neighbours too, or new words would seem to fit anything.
+        misfits = (free - scores[np.arange(len(path)), taken]) * np.where(self._familiar[taken], 1, 1 + 2 * weight)
         sentences: list[list[PathWord]] = [[]]
         spans = runs(np.cumsum(entered))
         chains = [self._chains[self._chain_of[path[start]]] for start, _ in spans]

@@ -38,7 +38,7 @@ class GrammarDecoder(SentenceDecoder):
     calibration = GRAMMAR
 
     def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
-        self._search = Search(grammar, lexicon_for(grammar.words, lexicon), SearchSettings())
+        self._search = Search(grammar, lexicon_for(grammar.words, lexicon), SearchSettings(), learned=lexicon)
 
     def sentences(self, steps: Floats) -> list[list[PathWord]]:
         return self._search.sentences(steps)

@@ -21,7 +21,6 @@ MIN_SPEECH_FRAMES = 7
 QUICK_PAUSE_FRAMES = 6
 """Live, a reading that is sure is given after this much stillness."""
 ONE_TAKE_FRAMES = 150
-EVEN_CHANCE = 0.5
 WITHHELD = "unclear words were left out: adapt to this person with `lipread train`, or add --guess"
 
 
@@ -31,6 +30,7 @@ class Heard:
 
     segment: Segment
     crops: Pixels
+    sure: bool = False
 
 
 class Utterances:
@@ -68,8 +68,8 @@ class Utterances:
             return []
         whole = self._report(view, self._decoder.decode(view.crops, view.outputs), forced=True)
         whole = [heard for heard in whole if heard.segment.words]
-        bar = max(whole[0].segment.confidence, EVEN_CHANCE)
-        return [heard for heard in self._read_closed(view, ended=True) if heard.segment.confidence > bar] or whole
+        parts = [heard for heard in self._read_closed(view, ended=True) if heard.sure]
+        return [heard for heard in parts if heard.segment.confidence > whole[0].segment.confidence] or whole
 
     def _read_closed(self, view: "_View", ended: bool) -> list[Heard]:
         heard: list[Heard] = []
@@ -96,7 +96,7 @@ class Utterances:
     def _report(self, view: "_View", readings: list[Reading], forced: bool = False) -> list[Heard]:
         """Segments for the readings that are stated, and for the speech that they leave over."""
         unread = view.speaking.copy()
-        segments = []
+        heard = []
         for reading in readings:
             start, end = reading.words[0].start, reading.words[-1].end
             frames = slice(int(start * FPS), round(end * FPS) + 1)
@@ -109,7 +109,8 @@ class Utterances:
                     replace(w, start=w.start + offset, end=w.end + offset) for w in reading.words if w not in withheld
                 )
                 advice = WITHHELD if withheld else ""
-                segments.append(replace(self._segment(view, start, end, reading), words=words, advice=advice))
+                segment = replace(self._segment(view, start, end, reading), words=words, advice=advice)
+                heard.append(Heard(segment, view.crops, reading.sure))
         for first, last in true_runs(unread, self._decoder.pause_frames - 1):
             if unread[first:last].sum() >= MIN_SPEECH_FRAMES:
                 within = [
@@ -118,8 +119,8 @@ class Utterances:
                     if not r.sure and r.words[0].start * FPS < last and first < r.words[-1].end * FPS
                 ]
                 segment = self._segment(view, first / FPS, last / FPS, within[0] if within else None)
-                segments.append(replace(segment, advice=self._decoder.advice))
-        return [Heard(segment, view.crops) for segment in sorted(segments, key=lambda segment: segment.start)]
+                heard.append(Heard(replace(segment, advice=self._decoder.advice), view.crops))
+        return sorted(heard, key=lambda one: one.segment.start)
 
     def _segment(self, view: "_View", start: float, end: float, reading: Reading | None) -> Segment:
         first, last = round(start * STEPS_PER_S), round(end * STEPS_PER_S)

@@ -54,7 +54,7 @@ def run(study: Study, options: DeltaLstmOptions) -> str:
         start, outputs = _outputs(options.reader, recording)
         return dict(enumerate(outputs.embedding, start))
 
-    spoken = SpokenWords.gather(study, extract)
+    spoken = SpokenWords.gather(study, study.recordings(), extract)
     trained_on = model.trained_on()
     new_clips = {r for r in set(spoken.recordings) if fingerprint(r.video) not in trained_on}
     new_clip = np.array([recording in new_clips for recording in spoken.recordings])

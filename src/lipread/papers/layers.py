@@ -1,6 +1,5 @@
 """Section VIII of the first paper: which VGG layer attends most to the mouth?"""
 
-from collections import Counter
 from functools import partial
 from itertools import islice
 
@@ -26,13 +25,13 @@ COLUMNS = {"distance": ".3f", "variance": ".2f", "accuracy": ".1%"}
 
 
 def run(study: Study, source: VggInput, epochs: int | None) -> str:
-    def words_at(layer: str) -> SpokenWords:
-        return SpokenWords.gather(study, lambda recording, words: vgg_features(recording.video, words, source, layer))
+    def words_at(layer: str, recordings: list[Recording]) -> SpokenWords:
+        return SpokenWords.gather(study, recordings, lambda r, words: vgg_features(r.video, words, source, layer))
 
-    spoken = words_at(LAYERS[-1])
     # One speaker, so that the variance is that of speaking and not of who is in the picture.
-    speaker = Counter(recording.speaker for recording in spoken.recordings).most_common(1)[0][0]
-    own = np.random.default_rng(0).permutation(np.flatnonzero(spoken.of(speaker)))
+    spoken = words_at(LAYERS[-1], study.main_speakers_recordings())
+    speaker, usable = spoken.recordings[0].speaker, list(dict.fromkeys(spoken.recordings))
+    own = np.random.default_rng(0).permutation(len(spoken.words))
     chosen = own[: int(np.clip(len(own) // WORDS_PER_SAMPLE, 8, SAMPLED_FRAMES))]
     pairs = []
     with study.stage("Blanking") as progress:
@@ -49,7 +48,7 @@ def run(study: Study, source: VggInput, epochs: int | None) -> str:
     split = next(spoken.folds(speaker, spoken.of(speaker)))
     with study.stage("Classifying") as progress:
         for done, layer in enumerate(LAYERS, 1):
-            blocks = words_at(layer).blocks(deltas=True)
+            blocks = words_at(layer, usable).blocks(deltas=True)
             measures[layer]["accuracy"] = fit(blocks, spoken.labels(), split, epochs or EPOCHS).best(honest=True)[0]
             progress(done, len(LAYERS))
     _plot(study, features, measures)

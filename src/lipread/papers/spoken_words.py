@@ -27,8 +27,8 @@ class SpokenWords:
     frames: list[Floats]
 
     @classmethod
-    def gather(cls, study: Study, extract: Extractor) -> "SpokenWords":
-        found, recordings = cls([], [], []), study.recordings()
+    def gather(cls, study: Study, recordings: list[Recording], extract: Extractor) -> "SpokenWords":
+        found = cls([], [], [])
         with study.stage("Features") as progress:
             for done, recording in enumerate(recordings, 1):
                 try:

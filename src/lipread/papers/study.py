@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,11 @@ class Study:
             turns.append(taken[recording.speaker])
             taken[recording.speaker] += 1
         return [recordings[i] for i in sorted(range(len(turns)), key=turns.__getitem__)[: self.limit]]
+
+    def main_speakers_recordings(self) -> list[Recording]:
+        recordings = replace(self, limit=None).recordings()
+        speaker = Counter(recording.speaker for recording in recordings).most_common(1)[0][0]
+        return [recording for recording in recordings if recording.speaker == speaker][: self.limit]
 
     def write(self, results: dict[str, Any], rows: Sequence[Sequence[str]], notes: Sequence[str]) -> str:
         lines = [f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:])]

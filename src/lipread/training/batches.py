@@ -16,6 +16,7 @@ from lipread.video.source import FPS
 
 MEAN_SAMPLE = 100
 SHARE_SAMPLE = 25
+LOW_RATES = (12, 24)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class BatchSettings:
     spliced_share: float = 0.7
     max_stretch: float = 1.25
     low_rate_share: float = 0.15
+    plain_low_rate_share: float = 0.1
     margin_frames: int = 12
     idle_share: float = 0.05
     max_idle_speed: float = 0.2
@@ -93,7 +95,8 @@ class Batches:
         speaker = self.speakers[_pick(np.cumsum(self._sizes ** (1.5 if plain else settings.speaker_power)), random)]
         spliced = random.random() < (settings.plain_spliced_share if plain else settings.spliced_share)
         speed = (settings.plain_stretch if plain else settings.max_stretch) ** random.uniform(-1, 1)
-        low_rate = random.uniform(12, 20) / FPS if not plain and random.random() < settings.low_rate_share else None
+        is_low_rate = random.random() < (settings.plain_low_rate_share if plain else settings.low_rate_share)
+        low_rate = random.uniform(*LOW_RATES) / FPS if is_low_rate else None
         if random.random() < settings.idle_share:
             return self._idle_window(speaker, random)
         parts, missing = [], settings.frames

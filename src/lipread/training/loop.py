@@ -32,6 +32,8 @@ class Recipe:
     weight_decay: float = 0.12
     adapting: bool = False
     """Keep the output layers and the picture statistics, which a minute of speech would only skew."""
+    original_share: float = 0.0
+    """At the end, weights are drawn this far back to where they began, which forgets less."""
     batches: BatchSettings = field(default_factory=BatchSettings)
     augmentation: AugmentSettings = field(default_factory=AugmentSettings)
 
@@ -68,6 +70,7 @@ class Loop:
         self.curve: Curve = []
 
     def run(self, batches: Batches, budget: Budget, review: Review, checkpoint: Path, progress: Progress) -> None:
+        originals = [weight.detach().clone() for weight in self._network.parameters()]
         self._resume(checkpoint)
         began, saved_at = time.monotonic() - self.seconds, self.seconds
         losses = []
@@ -82,6 +85,8 @@ class Loop:
                 self._save(checkpoint)
                 saved_at = self.seconds
             progress(min(done, 1), 1)
+        for weight, original in zip(self._network.parameters(), originals, strict=True):
+            weight.detach().lerp_(original, self._recipe.original_share)
 
     def step(self, batches: Batches, share_of_rate: float) -> float:
         # Seeded by the step, so that a resumed run sees what an unbroken one would.

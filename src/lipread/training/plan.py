@@ -7,6 +7,7 @@ import numpy as np
 
 from lipread.corpus.examples import Example
 from lipread.corpus.targets import heard_lexicon, respelt
+from lipread.errors import LipreadError
 from lipread.files import DATA
 from lipread.language.grammar import Grammar
 from lipread.language.phonemes import Lexicon
@@ -22,7 +23,17 @@ ADAPTATION_BELOW_WORDS = 1500
 
 ONE_FACE = Recipe(batches=BatchSettings(plain_share=0.9))
 MANY_FACES = Recipe()
-ADAPTATION = Recipe(5e-4, 0, adapting=True, batches=BatchSettings(windows=8, plain_share=0.4, spliced_share=0.8))
+ADAPTATION = Recipe(
+    5e-4, 0, adapting=True, original_share=0.25, batches=BatchSettings(windows=8, plain_share=0.4, spliced_share=0.8)
+)
+
+
+def check_speakers(examples: list[Example], held_out: tuple[str, ...]) -> None:
+    speakers = {example.speaker for example in examples}
+    if unknown := set(held_out) - speakers:
+        raise LipreadError(f"cannot hold out {', '.join(sorted(unknown))}: no folder of videos has that name")
+    if speakers <= set(held_out):
+        raise LipreadError("there is nothing to train on")
 
 
 def split(examples: list[Example], held_out: tuple[str, ...]) -> tuple[list[Example], list[Example]]:
@@ -49,13 +60,13 @@ def fitting_grammar(examples: list[Example], start: Model | None) -> Grammar | N
 
 
 def pronounced(examples: list[Example], grammar: Grammar | None, start: Model | None) -> tuple[list[Example], Lexicon]:
-    """The examples with phonemes for every timed word, and the lexicon of those and of the grammar.
+    """The examples with phonemes for every timed word, and the lexicon of those words.
 
     Within a grammar each word keeps one pronunciation, since the variants look alike and only blur the targets.
     """
     inherited = start.lexicon if start else {}
     heard = heard_lexicon(examples, single=grammar is not None)
-    words = {word.word for example in examples for word in example.words} | (grammar.words if grammar else set())
+    words = {word.word for example in examples for word in example.words}
     lexicon = inherited | lexicon_for(sorted(words), heard | inherited if grammar else inherited | heard)
     return [
         replace(e, words=tuple(w if w.phonemes and not grammar else respelt(w, lexicon[w.word][0]) for w in e.words))

@@ -13,27 +13,21 @@ from torch import distributed
 
 from lipread.corpus.cache import entry_path
 from lipread.corpus.examples import Example
-from lipread.corpus.metrics import Rate, word_error
+from lipread.corpus.metrics import Rate
 from lipread.corpus.recordings import fingerprint
-from lipread.corpus.targets import phoneme_targets
-from lipread.errors import LipreadError
 from lipread.language.grammar import Grammar
 from lipread.model.file import Model
-from lipread.parallel import Progress, in_threads, no_progress
-from lipread.reader import Reader
+from lipread.parallel import Progress, no_progress
 from lipread.training.batches import Batches
 from lipread.training.devices import best_device
 from lipread.training.export import from_model, to_onnx
 from lipread.training.loop import Budget, Curve, Loop, Recipe, is_leader
-from lipread.training.losses import phoneme_loss
 from lipread.training.network import LipNetwork, NetworkShape
-from lipread.training.plan import fitting_grammar, pronounced, recipe_for, split
-from lipread.training.timing import aligned, phoneme_steps, spread
+from lipread.training.plan import check_speakers, fitting_grammar, pronounced, recipe_for, split
+from lipread.training.timing import aligned, first_timed
+from lipread.training.validation import guessed_word_error, validation_figures
 
 DEFAULT_PASSES, DEFAULT_STEPS = 60, (400, 30_000)
-REVIEW_EXAMPLES = 40
-ORIGINAL_SHARE = 0.25
-"""Adapted weights are drawn this far back to where they began, which forgets less."""
 
 
 @dataclass(frozen=True)
@@ -62,23 +56,14 @@ class Trained:
 def train(examples: list[Example], options: TrainOptions, progress: Progress = no_progress) -> Trained | None:
     """Under `torchrun` only the first process gets the result. Stopped, it resumes on the same arguments."""
     start = options.start
-    if unknown := set(options.hold_out) - {example.speaker for example in examples}:
-        raise LipreadError(f"cannot hold out {', '.join(sorted(unknown))}: no folder of videos has that name")
-    if all(example.speaker in options.hold_out for example in examples):
-        raise LipreadError("there is nothing to train on")
+    check_speakers(examples, options.hold_out)
     grammar = options.grammar or fitting_grammar(examples, start)
     examples, lexicon = pronounced(examples, grammar, start)
     torch.manual_seed(options.seed)
     network = from_model(start) if start else LipNetwork(options.shape)
     network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     silent = {example.video for example in examples if not example.timed}
-
-    def timed(example: Example) -> list[Example]:
-        if example.timed:
-            return [example]
-        return aligned(example, network, lexicon).cut_at_pauses() if start else [spread(example, lexicon)]
-
-    training, validation = split([piece for example in examples for piece in timed(example)], options.hold_out)
+    training, validation = split(first_timed(examples, network if start else None, lexicon), options.hold_out)
     recipe = options.recipe or recipe_for(training, start)
     batches = Batches(training, recipe.batches)
     shares = batches.phoneme_shares()
@@ -89,25 +74,20 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
 
     def review() -> tuple[dict[str, float], Batches]:
         retimed = [aligned(e, network, lexicon) if e.video in silent else e for e in training]
-        losses = [_loss(network, example) for example in validation[:REVIEW_EXAMPLES]]
-        figures = {"validation_loss": float(np.mean(losses))} if losses else {}
-        return figures, Batches(retimed, recipe.batches) if silent else batches
+        return validation_figures(network, validation), Batches(retimed, recipe.batches) if silent else batches
 
     with _process_group():
         loop = Loop(network, recipe, options.seed, shares - usual_shares if recipe.adapting else None)
         loop.run(batches, budget, review, checkpoint, progress)
         if not is_leader():
             return None
-    if start and recipe.adapting:
-        with torch.no_grad():
-            for weight, original in zip(network.parameters(), from_model(start).parameters(), strict=True):
-                weight.lerp_(original.to(weight.device), ORIGINAL_SHARE)
     voice = next((speaker.voice for speaker in batches.speakers if speaker.voice is not None), None)
+    learned = {word.word for example in training for word in example.words}.union(start.lexicon if start else ())
     model = Model(
         network=to_onnx(network),
         shape=asdict(network.shape),
         reach=network.shape.reach,
-        lexicon=lexicon,
+        lexicon={word: ways for word, ways in lexicon.items() if word in learned},
         grammar=grammar,
         takes=start.takes if start else (),
         name=start.name if start else "",
@@ -123,27 +103,14 @@ def train(examples: list[Example], options: TrainOptions, progress: Progress = n
         },
     )
     checkpoint.unlink(missing_ok=True)
-    before = _word_error(replace(start, grammar=grammar, lexicon=lexicon), validation) if start else None
-    return Trained(model, loop.curve, len(validation), before, _word_error(model, validation))
+    before = guessed_word_error(replace(start, grammar=grammar), validation) if start else None
+    return Trained(model, loop.curve, len(validation), before, guessed_word_error(model, validation))
 
 
 def _budget(training: list[Example], recipe: Recipe, options: TrainOptions) -> Budget:
     if options.minutes or options.steps:
         return Budget(options.steps or np.inf, 60 * (options.minutes or np.inf))
     return Budget(steps=int(np.clip(DEFAULT_PASSES * len(training) / recipe.batches.windows, *DEFAULT_STEPS)))
-
-
-def _loss(network: LipNetwork, example: Example) -> float:
-    targets = torch.from_numpy(phoneme_targets(example.words, example.start, example.frames)).long()
-    return phoneme_loss(torch.from_numpy(phoneme_steps(network, example))[None], targets[None]).item()
-
-
-def _word_error(model: Model, examples: list[Example]) -> Rate | None:
-    reader = Reader(replace(model, takes=()), guess=True)
-    pairs = list(
-        in_threads(lambda e: (e.text, " ".join(s.text for s in reader.read_crops(e.crops()) if s.text)), examples)
-    )
-    return word_error(pairs) if pairs else None
 
 
 @contextmanager

@@ -31,6 +31,15 @@ def phoneme_steps(network: LipNetwork, example: Example) -> Floats:
     return torch.cat(parts).flatten(0, 1).cpu().numpy()
 
 
+def first_timed(examples: list[Example], network: LipNetwork | None, lexicon: Lexicon) -> list[Example]:
+    """The examples, with times for those that have none: from a trained network if there is one."""
+
+    def timed(example: Example) -> list[Example]:
+        return aligned(example, network, lexicon).cut_at_pauses() if network else [spread(example, lexicon)]
+
+    return [piece for example in examples for piece in ([example] if example.timed else timed(example))]
+
+
 def aligned(example: Example, network: LipNetwork, lexicon: Lexicon) -> Example:
     grammar = Grammar.of_sentences([[word.word for word in example.words]])
     sentences = Search(grammar, lexicon, SearchSettings(), repeat=False).sentences(phoneme_steps(network, example))

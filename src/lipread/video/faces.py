@@ -19,8 +19,10 @@ MIN_PRESENCE_LOGIT = 0.0
 MIN_CONTRAST = 8
 MESH_SIZE = 192
 MESH_MARGIN = 1.5
+DETECTED_MARGIN, DETECTED_RISE = 1.65, 0.035
+"""These frame a detected face about as the mesh would, which mostly saves running it twice."""
 MAX_FACES = 8
-MAX_REFITS, SETTLED_SHARE = 4, 0.06
+MAX_FITS, SETTLED_DISTANCE = 5, 0.06
 
 # Indices into the 468-point mesh.
 LEFT_EYE, RIGHT_EYE = [33, 133, 130, 127], [263, 362, 359, 356]
@@ -66,7 +68,8 @@ def detect(picture: Picture, detector: Detector, within: Box | None = None) -> l
         x, y, width, _, left_x, left_y, right_x, right_y = shapes[index, :8].tolist()
         centre = view.centre + (complex(_anchors(detector)[index]) + complex(x, y)) * view.across
         eyes = complex(right_x - left_x, right_y - left_y) or 1
-        region = Box(centre, eyes / abs(eyes) * width * MESH_MARGIN * view.across)
+        across = eyes / abs(eyes) * width * DETECTED_MARGIN * view.across
+        region = Box(centre - 1j * DETECTED_RISE * across, across)
         if width > 0 and not any(overlap(region, other) for other in found):
             found.append(region)
     return sorted(found[:MAX_FACES], key=lambda region: -abs(region.across))
@@ -107,15 +110,11 @@ def looks_of(picture: Picture, head: Box) -> Floats:
 
 def settle(picture: Picture, region: Box) -> Face | None:
     """The face in a detected region. That frames it loosely, so the mesh runs on its own answer until it holds."""
-    face = locate(picture, region)
-    for _ in range(MAX_REFITS):
-        if face is None:
+    for _ in range(MAX_FITS):
+        face = locate(picture, region)
+        if face is None or region.distance(face.region) < SETTLED_DISTANCE:
             break
-        region, face = face.region, locate(picture, face.region)
-        if face and abs(face.region.centre - region.centre) + abs(
-            face.region.across - region.across
-        ) < SETTLED_SHARE * abs(region.across):
-            break
+        region = face.region
     return face
 
 

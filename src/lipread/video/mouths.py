@@ -1,7 +1,9 @@
 """Steady grey mouth crops at 25 frames a second: the one input of reading, teaching and training."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from lipread.arrays import Pixels
 from lipread.errors import NoFaceError
 from lipread.video.picture import Box, Picture
 from lipread.video.source import FPS, Video
+from lipread.video.steadying import Steadier
 from lipread.video.tracking import Sighting, Tracker, TrackSettings
 
 CROP_WIDTH, CROP_HEIGHT = 80, 64
@@ -74,6 +77,7 @@ class MouthCutter:
         self._settings = settings
         self._tracker = Tracker(settings.tracking)
         self._faces: dict[int, _Resampler] = {}
+        self._steadiers: dict[int, Steadier] = defaultdict(Steadier)
         self.mouths: dict[int, Box] = {}
         """Where each face in view was last cropped."""
 
@@ -89,26 +93,40 @@ class MouthCutter:
 
     def _cut(self, sightings: list[Sighting]) -> list[MouthRun]:
         runs = []
-        for sighting in sightings:
-            face, picture = sighting.face, sighting.picture
-            known = self._faces.get(face)
-            if known and (picture is None or picture.time - known.time > self._settings.max_pause_s):
+        for (face, gone), group in groupby(sightings, lambda sighting: (sighting.face, sighting.picture is None)):
+            if gone:
                 runs.append(self._faces.pop(face).take(face, ended=True))
-                del self.mouths[face]
-            if picture is not None:
-                self.mouths[face] = self._box(picture, sighting.mouth)
-                crop = picture.patch(self.mouths[face], CROP_WIDTH, CROP_HEIGHT, repeat_edges=True)
+                del self.mouths[face], self._steadiers[face]
+                continue
+            for time, crop in self._crops(face, list(group)):
+                if face in self._faces and time - self._faces[face].time > self._settings.max_pause_s:
+                    runs.append(self._faces.pop(face).take(face, ended=True))
                 if face in self._faces:
-                    self._faces[face].push(picture.time, crop)
+                    self._faces[face].push(time, crop)
                 else:
-                    self._faces[face] = _Resampler(picture.time, crop)
+                    self._faces[face] = _Resampler(time, crop)
         return runs + [known.take(face, ended=False) for face, known in self._faces.items() if known.ready]
+
+    def _crops(self, face: int, sightings: list[Sighting]) -> Iterator[tuple[float, Pixels]]:
+        views = [(s.picture, self._box(s.picture, s.mouth)) for s in sightings if s.picture]
+        times = [picture.time for picture, _ in views]
+        crops = np.array([_crop(*view) for view in views])
+        self.mouths[face], steadier = views[-1][1], self._steadiers[face]
+        for number, shift in enumerate(() if self._settings.mouth_only else steadier.shifts(times, crops)):
+            if shift:
+                picture, box = views[number]
+                crops[number] = _crop(picture, Box(box.centre + shift * box.across / CROP_WIDTH, box.across))
+        return zip(times, crops, strict=True)
 
     def _box(self, picture: Picture, mouth: Box) -> Box:
         settings = self._settings
         if settings.mouth_only:
             return Box(picture.centre, picture.width * settings.mouth_only_widths)
         return Box(mouth.centre + 1j * settings.drop * mouth.across, settings.eye_spans * mouth.across)
+
+
+def _crop(picture: Picture, box: Box) -> Pixels:
+    return picture.patch(box, CROP_WIDTH, CROP_HEIGHT, repeat_edges=True)
 
 
 def mouth_runs(video: Video, settings: CropSettings) -> Iterator[MouthRun]:

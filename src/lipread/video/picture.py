@@ -25,6 +25,10 @@ class Box:
     centre: complex
     across: complex
 
+    def distance(self, other: "Box") -> float:
+        """How far, at most, the middle of a side moves from this box to the other, in widths."""
+        return (abs(other.centre - self.centre) + abs(other.across - self.across) / 2) / abs(self.across)
+
     def towards(self, other: "Box", share: float) -> "Box":
         return Box(
             self.centre + (other.centre - self.centre) * share, self.across + (other.across - self.across) * share

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -12,12 +13,13 @@ from PIL import Image, ImageOps
 
 from lipread.errors import VideoError
 from lipread.files import StrPath, visible
-from lipread.parallel import Progress, no_progress
+from lipread.parallel import Progress, no_progress, prefetched
 from lipread.video.picture import Picture
 
 FPS = 25
 SOUND_OVERRUN_S = 1.0
 MAX_PIXELS = 8192 * 4352
+BATCH_PIXELS, MAX_BATCH, BATCHES_AHEAD = 3_000_000, 25, 4
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
 VIDEO_SUFFIXES = frozenset(
     ".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv .y4m".split()
@@ -60,6 +62,12 @@ def find_videos(path: Path) -> Iterator[Path]:
         yield from find_videos(entry)
 
 
+def _batches(pictures: Iterator[Picture]) -> Iterator[list[Picture]]:
+    """Handing small pictures to another thread one by one would cost as much as decoding them."""
+    for first in pictures:
+        yield [first, *islice(pictures, min(int(BATCH_PIXELS / first.width / first.height), MAX_BATCH))]
+
+
 class Video:
     """Iterating yields pictures in time order. `duration` is an estimate until they have all been read."""
 
@@ -72,7 +80,10 @@ class Video:
 
     def __iter__(self) -> Iterator[Picture]:
         last, step = None, 1 / FPS
-        for picture in self._folder() if Path(self.path).is_dir() else self._file():
+        pictures = self._folder() if Path(self.path).is_dir() else self._file()
+        if self._threads > 1:
+            pictures = chain.from_iterable(prefetched(_batches(pictures), BATCHES_AHEAD))
+        for picture in pictures:
             if last is not None:
                 step = picture.time - last
             last = picture.time

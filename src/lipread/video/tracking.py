@@ -1,13 +1,15 @@
 """Following faces through a stream of pictures.
 
-Landmarks are the costly step, so they are found only on the last picture of each block. Where the face
-has moved far, swerved, changed or gone, the block is halved until the change is pinned to one picture.
+Landmarks are the costly step, so they are found only on the last picture of each block, and only if the
+head has moved. Where it has moved far, swerved, changed or gone, the block is halved until the change is
+pinned to one picture. New faces are looked for when the scene around the known ones changes.
 """
 
 from dataclasses import dataclass, field
 
 from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, looks_of, overlap, settle
 from lipread.video.picture import Box, Picture
+from lipread.video.scene import Scene
 
 SPOT_CHECK_EVERY = 6
 FIRST_SIGHT_S = 0.5
@@ -18,12 +20,14 @@ FIRST_SIGHT_S = 0.5
 class TrackSettings:
     block_s: float = 1.0
     max_block_pixels: int = 60_000_000
-    search_every_s: float = 1.8
+    search_every_s: float = 0.9
+    corner_search_every_s: float = 1.8
     far_search_every_s: float = 4.0
     small_face_share: float = 0.3
     """Beside a face narrower than this share of the picture, others may be too small for the near detector."""
     max_glide: float = 0.07
     """The farthest a head is taken to move in a straight line, in eye spans."""
+    unmoved_likeness: float = 0.97
     on_course_likeness: float = 0.93
     same_shot_likeness: float = 0.74
     same_person_likeness: float = 0.72
@@ -64,7 +68,8 @@ class Tracker:
         self._block: list[Picture] = []
         self._tracks: list[_Track] = []
         self._people: dict[int, Face] = {}
-        self._block_start = self._searched_at = -float("inf")
+        self._block_start = self._searched_at = self._corners_searched_at = -float("inf")
+        self._scene = Scene()
         self._far_searched_at = 0.0
         self._sightings: list[Sighting] = []
 
@@ -88,17 +93,13 @@ class Tracker:
         self._block_start = block[-1].time
         for track in list(self._tracks):
             self._follow(track, block)
-        lost = not self._tracks or any(track.missed for track in self._tracks)
-        if lost or block[-1].time - self._searched_at > self._settings.search_every_s:
-            self._search(block)
+        self._search(block)
         for track in list(self._tracks):
             if track.missed and block[-1].time - track.seen_at > self._settings.max_gap_s:
                 self._end(track)
 
     def _follow(self, track: _Track, block: list[Picture]) -> None:
-        face = locate(block[-1], track.face.region)
-        if face and not self._same_shot(track.face, block[-1], face):
-            face = None
+        face = self._found_again(track.face, block[-1])
         if face is None and track.missed:
             track.missed += block
         elif len(block) > 1 and (face is None or not self._glided(track, block, face)):
@@ -109,6 +110,12 @@ class Tracker:
         else:
             self._advance(track, block, face)
 
+    def _found_again(self, known: Face, picture: Picture) -> Face | None:
+        if known.looks @ looks_of(picture, known.head) > self._settings.unmoved_likeness:
+            return known
+        face = locate(picture, known.region)
+        return face if face and self._same_shot(known, picture, face) else None
+
     def _same_shot(self, known: Face, picture: Picture, found: Face) -> bool:
         """Alike where the head is now, or where it was: landmarks on a small face jump even when it does not."""
         bar = self._settings.same_shot_likeness
@@ -117,8 +124,7 @@ class Tracker:
     def _glided(self, track: _Track, block: list[Picture], face: Face) -> bool:
         """Whether the head went in a straight line to where it is at the end of the block."""
         before, after = track.face.head, face.head
-        shift = abs(after.centre - before.centre) + abs(after.across - before.across) / 2
-        if shift > self._settings.max_glide * abs(before.across):
+        if before.distance(after) > self._settings.max_glide:
             return False
         # It may have gone and come back, which a few thumbnails show for far less than landmarks cost.
         for picture in block[SPOT_CHECK_EVERY - 1 : -2 : SPOT_CHECK_EVERY]:
@@ -145,21 +151,26 @@ class Tracker:
         track.missed = []
 
     def _search(self, block: list[Picture]) -> None:
-        picture = block[-1]
-        overdue = picture.time - self._searched_at > self._settings.search_every_s
+        picture, settings = block[-1], self._settings
+        far_overdue = picture.time - self._far_searched_at > settings.far_search_every_s
+        lost = not self._tracks or any(track.missed for track in self._tracks)
+        changed = False
+        if picture.time - self._searched_at > settings.search_every_s:
+            self._searched_at = picture.time
+            changed = self._scene.changed(picture, [track.face.region for track in self._tracks])
+        if not (lost or changed or far_overdue):
+            return
         self._admit(block, detect(picture, NEAR))
         side = max(picture.width, picture.height)
         widths = [abs(track.face.region.across) / side for track in self._tracks if not track.missed]
-        far_overdue = picture.time - self._far_searched_at > self._settings.far_search_every_s
-        if max(widths, default=0) < self._settings.small_face_share or far_overdue:
+        if max(widths, default=0) < settings.small_face_share or far_overdue:
             self._admit(block, detect(picture, FAR))
             self._far_searched_at = picture.time
-        if not self._tracks and overdue:
+        if not self._tracks and picture.time - self._corners_searched_at > settings.corner_search_every_s:
+            self._corners_searched_at = picture.time
             for corner in (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j):
                 shift = complex(corner.real * picture.width, corner.imag * picture.height) * 0.22
                 self._admit(block, detect(picture, FAR, Box(picture.centre + shift, 0.56 * side)))
-        if overdue:
-            self._searched_at = picture.time
 
     def _admit(self, block: list[Picture], regions: list[Box]) -> None:
         for region in regions:

@@ -1,0 +1,31 @@
+"""Telling cheaply whether a new face could have come into the picture."""
+
+import numpy as np
+
+from lipread.video.picture import Box, Picture
+
+CELLS = 40
+CHANGED_SHARE, MIN_CHANGE = 0.22, 4
+"""A cell has changed if it differs by this share of the picture's brightness, and by this many levels."""
+MIN_CHANGED_CELLS = 3
+HEAD_RADIUS = 0.45
+"""In widths of a face's region."""
+_ALONG = (np.arange(CELLS) + 0.5) / CELLS - 0.5
+_PLACES = _ALONG + 1j * _ALONG[:, None]
+
+
+class Scene:
+    def __init__(self) -> None:
+        self._known = np.zeros((CELLS, CELLS), np.int16)
+
+    def changed(self, picture: Picture, faces: list[Box]) -> bool:
+        """Whether anything but these faces has changed since this last said so."""
+        side = max(picture.width, picture.height)
+        cells = picture.patch(Box(picture.centre, side), CELLS, CELLS).astype(np.int16)
+        different = np.abs(cells - self._known) > max(CHANGED_SHARE * cells.mean(), MIN_CHANGE)
+        for face in faces:
+            different &= np.abs(picture.centre + side * _PLACES - face.centre) > HEAD_RADIUS * abs(face.across)
+        if different.sum() < MIN_CHANGED_CELLS:
+            return False
+        self._known = cells
+        return True

@@ -1,0 +1,57 @@
+"""Taking the shake out of mouth crops, by how the nose moves from each to the next.
+
+The tracker follows a head only loosely, and a pixel of shake swamps the deltas that the network reads.
+"""
+
+import math
+
+import numpy as np
+
+from lipread.arrays import Complexes, Floats, Pixels
+
+NOSE = np.s_[:, :18, 18:62]
+CELL = 2
+GAIN = 0.85
+"""Slopes between cells come out too gentle, and so moves too large."""
+DAMPING = 0.01
+"""Holds a move back where there is little detail to judge it by."""
+MAX_MOVE, MIN_SHIFT = 3.0, 0.5
+"""In pixels of the crop."""
+MEMORY_S = 0.16
+
+
+class Steadier:
+    """One face's shake. Slow movement is let through, so errors never add up."""
+
+    def __init__(self) -> None:
+        self._nose: Floats | None = None
+        self._time, self._shift = -math.inf, 0j
+
+    def shifts(self, times: list[float], crops: Pixels) -> list[complex]:
+        """How far to move each of the next crops, in its own pixels; 0 where that is not worth doing."""
+        noses = _cells(crops[NOSE])
+        moves = _moves(np.concatenate([noses[:1] if self._nose is None else self._nose, noses]))
+        self._nose, shifts = noses[-1:], []
+        for time, move in zip(times, moves.tolist(), strict=True):
+            self._shift = (self._shift + move) * math.exp((self._time - time) / MEMORY_S)
+            self._time = time
+            shifts.append(self._shift if abs(self._shift) > MIN_SHIFT else 0)
+        return shifts
+
+
+def _cells(pixels: Pixels) -> Floats:
+    rows = np.add(pixels[:, ::CELL], pixels[:, 1::CELL], dtype=np.float32)
+    cells = rows[..., ::CELL] + rows[..., 1::CELL] + 1
+    return np.asarray(cells / cells.mean(axis=(1, 2), keepdims=True))
+
+
+def _moves(noses: Floats) -> Complexes:
+    """From each picture to the next, by least squares on their slopes (Lucas and Kanade)."""
+    between, change = (noses[1:] + noses[:-1]) / 4, (noses[:-1] - noses[1:])[:, 1:-1, 1:-1]
+    slopes = np.stack(
+        [between[:, 1:-1, 2:] - between[:, 1:-1, :-2], between[:, 2:, 1:-1] - between[:, :-2, 1:-1]], axis=1
+    ).reshape(len(change), 2, -1)
+    moves = np.linalg.solve(
+        slopes @ slopes.transpose(0, 2, 1) + DAMPING * np.eye(2), slopes @ change.reshape(len(change), -1, 1)
+    )
+    return np.asarray((GAIN * CELL * moves[..., 0]).clip(-MAX_MOVE, MAX_MOVE) @ np.array([1, 1j]))

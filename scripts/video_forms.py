@@ -65,6 +65,7 @@ FORMS = {
     "variable rate": _variable_rate,
     **{f"rotation flag {90 * turns}": _flagged(turns) for turns in (1, 2, 3)},
     "mirrored": _edited(lambda image: image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)),
+    "mirror flag": _edited(lambda image: image, prepare=lambda stream: stream.set_display_rotation(0, hflip=True)),
     "non-square pixels": _edited(
         lambda image: image.resize((image.width * 3 // 4, image.height)),
         prepare=lambda stream: setattr(stream.codec_context, "sample_aspect_ratio", Fraction(4, 3)),

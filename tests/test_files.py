@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from lipread.arrays import true_runs
 from lipread.errors import TextError
-from lipread.files import read_text, replacing
+from lipread.files import read_text, replacing, write_text
 from lipread.parallel import prefetched
 
 
@@ -18,6 +19,20 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, fault):
         scratch.write_text("half")
         raise fault
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept", "old")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX links and permissions")
+def test_a_replaced_file_keeps_its_links_and_its_privacy(tmp_path):
+    (tmp_path / "private").touch(0o600)
+    (tmp_path / "link").symlink_to("private")
+    write_text(tmp_path / "link", "new")
+    assert (tmp_path / "private").read_text() == "new" and (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+
+
+def test_text_past_the_limit_is_refused(tmp_path):
+    (tmp_path / "t").write_text("a " * 3_000_000)
+    with pytest.raises(TextError, match="limit"):
+        read_text(tmp_path / "t")
 
 
 def test_text_with_a_byte_order_mark_and_any_line_ends(tmp_path):

@@ -12,18 +12,19 @@ from lipread.errors import TextError
 
 StrPath = str | os.PathLike[str]
 DATA = Path(__file__).parent / "data"
-MAX_TEXT_BYTES = 5_000_000
+MAX_TEXT_CHARACTERS = 5_000_000
 
 
 def read_text(path: StrPath) -> str:
     try:
-        if Path(path).stat().st_size > MAX_TEXT_BYTES:
-            raise TextError(f"{path}: larger than the limit of {MAX_TEXT_BYTES // 10**6} MB for text")
-        text = Path(path).read_text(encoding="utf-8-sig")
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_TEXT_CHARACTERS + 1)
     except OSError as error:
         raise TextError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:
         raise TextError(f"{path}: not UTF-8 text; save it again as UTF-8") from error
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise TextError(f"{path}: longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
     if "\0" in text:
         raise TextError(f"{path}: not UTF-8 text; save it again as UTF-8")
     return text

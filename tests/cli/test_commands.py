@@ -85,6 +85,8 @@ def test_teach_list_remove_and_never_replace_a_model_unasked(phrase_folder, clip
     assert "--force" in run("teach", phrase_folder, "--output", model).stderr
     assert "--force" in run("train", clip, "--output", model).stderr
     assert "holds a model" in run("read", clip, "--output", model).stderr
+    assert "holds a model" in run("label", clip, "--output", model).stderr
+    assert "also an input" in run("teach", phrase_folder, "--output", next(phrase_folder.glob("*/*")), "--force").stderr
     assert json.loads(run("evaluate", phrase_folder, "--model", model, "--format", "json").stdout)["ser"] == 0
     assert "ありがとう" not in run("phrases", model, "--remove", "ありがとう").stdout
     assert "2\tWater, please" in run("phrases", model).stdout

@@ -13,13 +13,15 @@ from hypothesis import strategies as st
 from support import SENTENCE
 
 from lipread.corpus import metrics
-from lipread.corpus.alignments import read_align
+from lipread.corpus.alignments import read_align, read_textgrid
 from lipread.corpus.cache import filled
 from lipread.corpus.download import download
 from lipread.corpus.preparation import prepare
 from lipread.corpus.recordings import find_recordings
 from lipread.errors import LipreadError, TextError
+from lipread.transcript import Segment, Transcript, Word
 from lipread.video.mouths import CropSettings
+from lipread.writers.text import as_textgrid
 
 
 @pytest.fixture
@@ -104,6 +106,21 @@ def test_any_alignment_is_in_order_or_refused(tmp_path_factory, text):
     with contextlib.suppress(TextError):
         times = [time for word in read_align(file)[0] for time in (word.start, word.end)]
         assert times == pytest.approx(sorted(times))
+
+
+def test_a_textgrid_cut_off_anywhere_gives_all_its_words_or_is_refused(tmp_path):
+    words = (Word("bin", 1, 2), Word("blue", 3, 4))
+    text, file = as_textgrid(Transcript("a.mp4", 5, (Segment(1, 4, words=words),))), tmp_path / "cut.TextGrid"
+    for length in range(len(text)):
+        file.write_text(text[:length])
+        with contextlib.suppress(TextError):
+            assert [word.word for word in read_textgrid(file)] == ["bin", "blue"]
+
+
+def test_a_textgrid_in_another_encoding_is_refused_by_name(tmp_path):
+    (tmp_path / "g").write_text('File type = "ooTextFile" café', "latin-1")
+    with pytest.raises(TextError, match="UTF-8"):
+        read_textgrid(tmp_path / "g")
 
 
 def test_error_rates():

@@ -29,6 +29,15 @@ def test_a_word_with_a_close_rival_has_no_margin():
     assert ending.margin == pytest.approx(0, abs=1e-2) and go.margin > 10
 
 
+def test_a_new_word_is_read_by_its_phonemes_though_its_neighbours_are_never_predicted():
+    lexicon = LEXICON | {"gin": (("G", "IH", "N"),)}
+    steps = steps_of("B IH N")
+    steps[:, 0] = np.logaddexp(steps[:, 0] - 1, steps_of("G IH N")[:, 0] - 0.5)
+    grammar = Grammar.of_sentences([["bin"], ["gin"]])
+    for learned, expected in ((lexicon, "bin"), (LEXICON, "gin")):
+        assert Search(grammar, lexicon, SearchSettings(), learned=learned).sentences(steps)[0][0].word == expected
+
+
 def test_too_few_steps_give_nothing():
     assert SEARCH.sentences(steps_of("G", each=3)) == []
 

@@ -65,6 +65,16 @@ def test_cut_off_models_are_explained(tmp_path, size):
         Model.load(tmp_path / "m")
 
 
+def test_a_network_cannot_take_its_weights_from_other_files(tmp_path, monkeypatch):
+    import onnx
+
+    monkeypatch.chdir(tmp_path)
+    graph = onnx.load_model_from_string(Model.load(FORMAT_1).network)
+    onnx.save_model(graph, "graph", save_as_external_data=True, location="secret")
+    with pytest.raises(lipread.ModelError, match="damaged"):
+        lipread.load(altered(tmp_path / "m", network=Path("graph").read_bytes()))
+
+
 def test_the_size_limit_applies_before_unpacking(monkeypatch):
     monkeypatch.setattr(file, "MAX_BYTES", 1000)
     with pytest.raises(lipread.ModelError, match="limit"):

@@ -1,6 +1,7 @@
 import http.server
 import threading
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,8 +10,8 @@ from synthetic import write_video
 from video_forms import FORMS
 
 import lipread
-from lipread.video import source
 from lipread.video.mouths import CropSettings, joined, mouth_runs
+from lipread.video.picture import Box
 from lipread.video.source import Video
 
 
@@ -22,6 +23,17 @@ def test_each_form_of_video_reads_the_same(form, frames, tmp_path):
     assert wrong <= (2 if form == "dim" else 0)
     assert transcript.words[0].start == pytest.approx(0.72, abs=0.12)
     assert transcript.warnings == ()
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_every_orientation_flag_is_applied(turns, mirrored, tmp_path):
+    stored = np.zeros((32, 48, 3), np.uint8)
+    stored[:8, :16] = 255
+    video = write_video(tmp_path / "a.mp4", [stored], prepare=lambda s: s.set_display_rotation(90 * turns, mirrored))
+    (picture,), shown = Video(video), np.rot90(stored, turns)[:, :: -1 if mirrored else 1, 0] > 128
+    patch = picture.patch(Box(picture.centre, picture.width), *shown.shape[::-1])
+    assert np.array_equal(np.asarray(picture.colour())[..., 0] > 128, shown) and np.array_equal(patch > 128, shown)
 
 
 def test_a_folder_of_frames_is_read_in_number_order(reader, frames, tmp_path):
@@ -49,6 +61,20 @@ def test_crops_stay_steady_while_the_head_moves(frames, tmp_path):
     swaying = [np.roll(frames[0], round(25 * np.sin(n / 8)), axis=1) for n in range(50)]
     (track,) = joined(mouth_runs(Video(write_video(tmp_path / "sway.mp4", swaying)), CropSettings()))
     assert min(np.corrcoef(track.crops[0].ravel(), crop.ravel())[0, 1] for crop in track.crops) > 0.75
+
+
+def test_a_shaking_camera_barely_shakes_the_crops(frames, tmp_path):
+    jolts = np.random.default_rng(0).integers(-1, 2, (30, 2))
+    shaken = np.array([np.roll(frames[0], jolt, (0, 1)) for jolt in jolts])
+    (track,) = joined(mouth_runs(Video(write_video(tmp_path / "shaken.mp4", shaken)), CropSettings()))
+    one_pixel = np.abs(np.diff(track.crops[0].astype(int), axis=0)).mean()
+    assert np.abs(np.diff(track.crops.astype(int), axis=0)).mean() < 0.6 * one_pixel
+
+
+def test_a_face_that_joins_a_still_one_is_seen_from_its_first_frame(frames, tmp_path):
+    pictures = [np.hstack([frames[0], frames[0] if number >= 40 else 0 * frames[0]]) for number in range(90)]
+    runs = joined(mouth_runs(Video(write_video(tmp_path / "joins.mp4", pictures)), CropSettings()))
+    assert sorted((run.face, run.start, run.stop) for run in runs) == [(0, 0, 90), (1, 40, 90)]
 
 
 def test_a_cut_off_file_is_read_as_far_as_it_goes(reader, frames, tmp_path):
@@ -84,10 +110,15 @@ def test_playlists_reach_no_other_file_or_server(reader, frames, tmp_path):
     assert all(isinstance(result, lipread.VideoError) for result in results) and not asked
 
 
-def test_huge_pictures_are_refused(reader, clip, monkeypatch):
-    monkeypatch.setattr(source, "MAX_PIXELS", 300 * 300)
+@pytest.mark.parametrize("name", ["huge.jpg", "huge.mkv"])
+def test_huge_pictures_are_refused(reader, tmp_path, name):
+    Image.new("L", (9000, 5000)).save(tmp_path / "huge.jpg")
+    with av.open(tmp_path / "huge.mkv", "w") as container:
+        packet = av.Packet((tmp_path / "huge.jpg").read_bytes())
+        packet.stream, packet.pts = container.add_stream("mjpeg", 25, width=64, height=64, pix_fmt="yuvj420p"), 0
+        container.mux(packet)
     with pytest.raises(lipread.VideoError, match="limit"):
-        reader.read(clip)
+        reader.read(tmp_path / name)
 
 
 @pytest.mark.parametrize("seed", range(6))

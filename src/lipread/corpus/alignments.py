@@ -1,6 +1,7 @@
 """Word and phoneme times, and the files that hold them: GRID's .align and Praat's TextGrid."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from lipread.language.words import spoken_words
 from lipread.transcript import Phoneme
 
 ALIGN_TICKS_PER_S = 25_000
+MAX_TEXTGRID_BYTES = 50_000_000
 SILENT_LABELS = frozenset({"", "sil", "sp"})
 UNKNOWN = "?"
 """Marks a stretch whose speech is not known, and so is neither a word nor silence."""
@@ -55,13 +57,7 @@ def read_align(path: Path) -> tuple[list[TimedWord], float]:
 
 
 def read_textgrid(path: Path) -> list[TimedWord]:
-    from praatio import textgrid
-
-    try:
-        grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False, reportingMode="silence")
-    except Exception as error:
-        raise TextError(f"{path}: not a TextGrid that can be read") from error
-    tiers = {tier.name.lower(): tier.entries for tier in grid.tiers if tier.tierType == "IntervalTier"}
+    tiers = _interval_tiers(path)
     if "words" not in tiers:
         raise TextError(f'{path}: has no interval tier named "words"')
     phonemes = []
@@ -84,6 +80,26 @@ def read_textgrid(path: Path) -> list[TimedWord]:
                     word = TimedWord(word.word, inside[0].start, inside[-1].end, inside).moved(word.start, word.end)
                 words.append(word)
     return words
+
+
+def _interval_tiers(path: Path) -> dict[str, Sequence[tuple[float, float, str]]]:
+    from praatio import textgrid
+
+    if not 0 < path.stat().st_size <= MAX_TEXTGRID_BYTES:
+        raise TextError(f"{path}: empty, or larger than the limit of {MAX_TEXTGRID_BYTES // 10**6} MB")
+    try:
+        grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=True, reportingMode="silence")
+    except UnicodeError as error:
+        raise TextError(f"{path}: not UTF-8 or UTF-16 text; save it again as one of those") from error
+    except Exception as error:
+        raise TextError(f"{path}: not a TextGrid, or a damaged one; save it from Praat as a text file") from error
+    tiers = [tier for tier in grid.tiers if tier.tierType == "IntervalTier"]
+    for tier in tiers:
+        # What is missing would pass for silence. A tier that spells out no silences may end early, though.
+        gapless = not tier.entries or any(not entry.label for entry in tier.entries)
+        if gapless and (tier.entries[-1].end if tier.entries else 0) < tier.maxTimestamp - 1e-3:
+            raise TextError(f'{path}: cut off within the tier "{tier.name}"')
+    return {tier.name.lower(): tier.entries for tier in tiers}
 
 
 def _spread(label: str, start: float, end: float) -> list[TimedWord]:

@@ -13,7 +13,7 @@ from lipread.language.pronunciations import can_be_said
 from lipread.language.words import spoken_lines
 
 START, END = 0, 1
-JSGF_SIGNS = re.compile(r"\A\s*#\s*JSGF|^\s*(public\s*)?<[^<>\n]+>\s*=", re.IGNORECASE | re.MULTILINE)
+JSGF_SIGNS = re.compile(r"\A\s*#\s*JSGF|^[ \t]*(public\s*)?<[^<>\n]+>\s*=", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 
 from lipread.arrays import Pixels
 from lipread.errors import ModelError
-from lipread.model.outputs import Outputs
+from lipread.language.phonemes import PHONEMES
+from lipread.model.outputs import STEPS_PER_FRAME, Outputs
 from lipread.video.mouths import CROP_HEIGHT, CROP_WIDTH
 
 CHUNK_FRAMES = 400
@@ -33,10 +34,14 @@ class Network:
         options.log_severity_level = 4
         # Patterns are kept for each input length, so they would grow without end.
         options.enable_mem_pattern = False
+        # A graph may name other files as its weights; nothing can be found below this.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self.reach = reach
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            self.run(np.zeros((2, CROP_HEIGHT, CROP_WIDTH), np.uint8))
+            trial = self.run(np.zeros((2, CROP_HEIGHT, CROP_WIDTH), np.uint8))
+            if trial.steps.shape != (2 * STEPS_PER_FRAME, 3, len(PHONEMES)):
+                raise ValueError
         except Exception as error:
             raise ModelError("the model's network is damaged") from error
 

@@ -16,12 +16,12 @@ from lipread.corpus.preparation import prepare
 from lipread.corpus.recordings import fingerprint
 from lipread.errors import LipreadError
 from lipread.evaluation import score_phonemes
-from lipread.files import replacing
 from lipread.language.phonemes import PHONEMES, SILENCE
 from lipread.papers.lip_windows import WINDOW, Canvas, LipClip
 from lipread.papers.study import Study
 from lipread.parallel import in_threads
 from lipread.reader import Reader
+from lipread.training.checkpoints import save_checkpoint
 from lipread.training.devices import best_device, fast_precision
 from lipread.video.mouths import CropSettings
 from lipread.video.source import FPS
@@ -173,8 +173,7 @@ def _train(
                 ]
                 curve.append([step, float(np.mean(losses)), float(np.mean(test))])
                 losses = []
-                with replacing(checkpoint) as scratch, scratch.open("wb") as file:
-                    torch.save((model.state_dict(), optimiser.state_dict(), curve), file)
+                save_checkpoint(checkpoint, (model.state_dict(), optimiser.state_dict(), curve))
             progress(step, len(batches))
     return curve
 

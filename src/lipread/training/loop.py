@@ -11,10 +11,10 @@ import torch
 from torch import distributed, nn
 
 from lipread.arrays import Floats
-from lipread.files import replacing
 from lipread.parallel import Progress
 from lipread.training.augmentation import AugmentSettings, augment, blend
 from lipread.training.batches import Batches, BatchSettings
+from lipread.training.checkpoints import save_checkpoint
 from lipread.training.devices import fast_precision
 from lipread.training.losses import phoneme_loss, spectrum_loss
 from lipread.training.network import LipNetwork
@@ -131,8 +131,7 @@ class Loop:
 
     def _save(self, checkpoint: Path) -> None:
         if is_leader():
-            with replacing(checkpoint) as scratch, scratch.open("wb") as file:
-                torch.save(self._state(), file)
+            save_checkpoint(checkpoint, self._state())
 
     def _resume(self, checkpoint: Path) -> None:
         # Only the leader's machine holds the file.

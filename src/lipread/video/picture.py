@@ -3,10 +3,12 @@
 Points are complex numbers, x + iy, in the picture as it is shown: turned upright, with square pixels.
 """
 
+import cmath
 from dataclasses import dataclass
 
 import av
 import numpy as np
+from av.sidedata.sidedata import Type
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
@@ -35,17 +37,38 @@ class Box:
         )
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Where a stored pixel's steps to the right and down lead when it is shown."""
+
+    right: complex = 1
+    down: complex = 1j
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame, pixel_aspect: float) -> "Layout":
+        # PyAV's `rotation` leaves out flips, and so shows a mirrored face upside down.
+        matrix = frame.side_data.get(Type.DISPLAYMATRIX)
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+        right = complex(1j ** round(cmath.phase(complex(a, b)) / (cmath.pi / 2)))
+        return cls(right * pixel_aspect, right * (-1j if a * d < b * c else 1j))
+
+    def stored(self, shown: complex) -> complex:
+        return complex((shown / self.right).real, (shown / self.down).real)
+
+
+AS_STORED = Layout()
+
+
 class Picture:
     def __init__(
-        self, frame: av.VideoFrame, time: float, pixel_aspect: float = 1.0, reformatter: VideoReformatter | None = None
+        self, frame: av.VideoFrame, time: float, layout: Layout = AS_STORED, reformatter: VideoReformatter | None = None
     ) -> None:
         self.frame = frame
         self.time = time
+        self.layout = layout
         self._reformatter = reformatter or VideoReformatter()
-        self._pixel_aspect = pixel_aspect
-        self._turns = round(frame.rotation / 90) % 4
-        stored = (frame.width * pixel_aspect, float(frame.height))
-        self.width, self.height = stored[::-1] if self._turns % 2 else stored
+        diagonal = frame.width * layout.right + frame.height * layout.down
+        self.width, self.height = abs(diagonal.real), abs(diagonal.imag)
         self.centre = complex(self.width, self.height) / 2
         self._grey: Image.Image | None = None
 
@@ -59,15 +82,17 @@ class Picture:
 
     def colour(self) -> Image.Image:
         """The whole picture as it is shown."""
-        image = Image.fromarray(self.frame.to_ndarray(format="rgb24")).rotate(90 * self._turns, expand=True)
+        pixels, diagonal = self.frame.to_ndarray(format="rgb24"), self.layout.right + self.layout.down
+        pixels = pixels.swapaxes(0, 1) if self.layout.right.imag else pixels
+        image = Image.fromarray(pixels[:: -1 if diagonal.imag < 0 else 1, :: -1 if diagonal.real < 0 else 1])
         return image.resize((round(self.width), round(self.height)))
 
     def patch(self, box: Box, width: int, height: int, repeat_edges: bool = False) -> Pixels:
         """The box's content as (height, width) grey pixels; black outside the picture unless edges repeat."""
         step = box.across / width
-        origin = self._stored(box.centre - step * complex(width, height) / 2 - self.centre)
+        origin = self.layout.stored(box.centre - step * complex(width, height) / 2 - self.centre)
         origin += complex(self.frame.width, self.frame.height) / 2
-        right, down = self._stored(step), self._stored(step * 1j)
+        right, down = self.layout.stored(step), self.layout.stored(step * 1j)
         image = self._luma()
         corners = [origin + right * x + down * y for x in (0, width) for y in (0, height)]
         xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
@@ -89,10 +114,6 @@ class Picture:
         matrix += [p.imag / shrink_y for p in (right, down, origin)]
         cut = image.transform((width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
         return np.frombuffer(cut.tobytes(), np.uint8).reshape(height, width)
-
-    def _stored(self, shown: complex) -> complex:
-        turned = shown * (1, 1j, -1, -1j)[self._turns]
-        return complex(turned.real / self._pixel_aspect, turned.imag)
 
     def _luma(self) -> Image.Image:
         # Most video stores brightness as its first plane, which is used in place with no conversion.

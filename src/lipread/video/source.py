@@ -14,11 +14,12 @@ from PIL import Image, ImageOps
 from lipread.errors import VideoError
 from lipread.files import StrPath, visible
 from lipread.parallel import Progress, no_progress, prefetched
-from lipread.video.picture import Picture
+from lipread.video.picture import Layout, Picture
 
 FPS = 25
 SOUND_OVERRUN_S = 1.0
 MAX_PIXELS = 8192 * 4352
+PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 BATCH_PIXELS, MAX_BATCH, BATCHES_AHEAD = 3_000_000, 25, 4
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
 VIDEO_SUFFIXES = frozenset(
@@ -37,9 +38,7 @@ def opened(path: StrPath) -> Iterator[InputContainer]:
         if not file.peek(1):
             raise VideoError(f"{path}: the file is empty")
         try:
-            container = av.open(
-                file, "r", container_options={"protocol_whitelist": "none"}, options={"max_pixels": str(MAX_PIXELS)}
-            )
+            container = av.open(file, "r", container_options={"protocol_whitelist": "none"}, options=PIXEL_LIMIT)
         except (av.FFmpegError, OSError, ValueError) as error:
             raise VideoError(f"{path}: not a video, or too damaged to open") from error
         with container:
@@ -90,7 +89,7 @@ class Video:
             self._progress(last, self.duration)
             yield picture
         if last is None:
-            raise VideoError(f"{self.path}: holds no pictures that can be decoded")
+            raise VideoError(f"{self.path}: holds no pictures that can be decoded, or only ones past the limit of 8K")
         if last + step < self.duration - max(self._leeway_s, 2 * step):
             self.warnings.append(f"cut off: read {last + step:.1f} s of {self.duration:.1f} s")
         self.duration = last + step
@@ -114,6 +113,8 @@ class Video:
                 raise VideoError(f"{self.path}: has no video track that can be decoded")
             decoder = stream.codec_context
             self._check_size(decoder.width, decoder.height)
+            # A header may hide the size, and a stream may change it.
+            decoder.options = dict(PIXEL_LIMIT)
             decoder.thread_type, decoder.thread_count = "AUTO", self._threads
             if stream.duration and stream.time_base:
                 self.duration = float(stream.duration * stream.time_base)
@@ -121,9 +122,8 @@ class Video:
                 self.duration = (container.duration - max(container.start_time or 0, 0)) / av.time_base
                 # This is the longest track's length, and sound often runs on a little.
                 self._leeway_s += SOUND_OVERRUN_S * (len(container.streams) > 1)
-            aspect = float(stream.sample_aspect_ratio or 1)
             usual_step = 1 / float(stream.guessed_rate or FPS)
-            reformatter, origin, time = VideoReformatter(), None, -usual_step
+            reformatter, layout, origin, time = VideoReformatter(), None, None, -usual_step
             for frame in self._decode(container, stream):
                 # Missing or backward stamps (raw streams, joined recordings) carry on from the last one.
                 if frame.time is None:
@@ -134,7 +134,8 @@ class Video:
                     if frame.time - origin <= time:
                         continue
                     time = frame.time - origin
-                yield Picture(frame, time, aspect, reformatter)
+                layout = layout or Layout.of(frame, float(stream.sample_aspect_ratio or 1))
+                yield Picture(frame, time, layout, reformatter)
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         damaged = False

@@ -27,7 +27,7 @@ class TrackSettings:
     """Beside a face narrower than this share of the picture, others may be too small for the near detector."""
     max_glide: float = 0.07
     """The farthest a head is taken to move in a straight line, in eye spans."""
-    unmoved_likeness: float = 0.97
+    unmoved_likeness: float = 0.96
     on_course_likeness: float = 0.93
     same_shot_likeness: float = 0.74
     same_person_likeness: float = 0.72

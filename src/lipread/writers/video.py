@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lipread.errors import LipreadError
 from lipread.files import StrPath
+from lipread.video.picture import AS_STORED
 from lipread.video.sound import SAMPLE_RATE
 from lipread.video.source import FPS, Video, opened
 from lipread.writers.text import Interval
@@ -28,7 +29,8 @@ def write_video(source: StrPath, output: Path, captions: Sequence[Interval] = ()
             f"cannot write {output.suffix or 'that kind of'} files; use .wav, {', '.join(VIDEO_OUTPUTS)}"
         )
     latest_ends = list(accumulate((end + CAPTION_LINGERS_S for _, end, _ in captions), max))
-    with output.open("wb") as file, av.open(file, "w") as container:
+    # An absolute path, which FFmpeg cannot take for a URL.
+    with av.open(output.absolute(), "w") as container:
         pictures = container.add_stream("libx264", FPS, options={"preset": "veryfast", "crf": "20"})
         encoder = pictures.codec_context
         encoder.pix_fmt, pictures.time_base, encoder.time_base = ("yuv420p", TIME_BASE, TIME_BASE)
@@ -41,7 +43,7 @@ def write_video(source: StrPath, output: Path, captions: Sequence[Interval] = ()
             shown = captions[bisect(latest_ends, picture.time) : bisect(captions, (picture.time, 1e9, ""))]
             lines = [text for _, end, text in shown if end + CAPTION_LINGERS_S > picture.time]
             frame = picture.frame
-            if lines or frame.rotation:
+            if lines or picture.layout != AS_STORED:
                 frame = av.VideoFrame.from_image(_captioned(picture.colour(), lines))
             frame.pts, frame.time_base, frame.pict_type = round(picture.time / TIME_BASE), TIME_BASE, 0
             container.mux(pictures.encode(frame))

@@ -9,12 +9,18 @@ from video_forms import FORMS
 
 import lipread
 from lipread.corpus.metrics import word_error
+from lipread.corpus.preparation import prepare
 from lipread.corpus.recordings import find_recordings
+from lipread.corpus.targets import phoneme_targets
 from lipread.evaluation import evaluate
 from lipread.files import write_text
+from lipread.language.phonemes import SILENCE_ID
 from lipread.language.words import spoken_words
+from lipread.spectrum import HOP
 from lipread.teaching import takes_in, with_takes
+from lipread.video.mouths import CropSettings
 from lipread.video.sound import SAMPLE_RATE
+from lipread.voice import synthesise
 from lipread.writers.plots import figure
 
 LARGE_FORMS = ("4K", "small, off-centre face")
@@ -102,6 +108,27 @@ def voice(data, scratch):
         print(f"Whisper's WER on {len(own)} clips, {name}: {word_error(own)}")
 
 
+def synchrony(data, scratch):
+    """GRID's sound is early or late by an amount that differs from clip to clip, and that no picture shows."""
+    reader, rows = lipread.load(), []
+    for example in prepare(find_recordings(clips_in(data / "grid/test", "*.mp4")[::4]), CropSettings()).examples:
+        outputs = reader.network.run(example.crops())
+        truth = phoneme_targets(example.words, example.start, example.frames)[:, 0]
+        # The offset is judged by the spectrum, so that neither score below chooses its own.
+        ours, real = np.concatenate(outputs.spectrum) + reader.model.voice, example.spectrum()
+        hops = min(range(-6, 7), key=lambda hops: (np.roll(ours, hops, axis=0) - real).std(axis=0).mean())
+        speech = slice(int(example.words[0].start * SAMPLE_RATE), int(example.words[-1].end * SAMPLE_RATE))
+        sound, made = samples_of(example.video), np.pad(synthesise(ours), (example.start * SAMPLE_RATE // 25, 0))
+        rows.append([hops * 10])
+        for shift in (0, hops):
+            seen = np.roll(np.repeat(outputs.steps[:, 0].argmax(axis=1), 2), shift) == np.repeat(truth, 2)
+            rows[-1] += [seen[np.repeat(truth, 2) != SILENCE_ID].mean()]
+            rows[-1] += [stoi(sound[speech], np.roll(made, shift * HOP)[speech], SAMPLE_RATE, x) for x in (False, True)]
+    print(f"{len(rows)} clips; the offset's deviation is {np.std(rows, axis=0)[0]:.0f} ms")
+    for name, figures in zip(("as it is", "offset removed"), np.split(np.mean(rows, axis=0)[1:], 2), strict=True):
+        print("{}: phonemes {:.1%}, STOI {:.2f}, ESTOI {:.2f}".format(name, *figures))
+
+
 def labels(data, scratch):
     clips, chance = clips_in(data / "grid/test", "*.mp4"), random.Random(0)
     video, right = join(clips, scratch / "joined.mkv"), [said(clip).split() for clip in clips]
@@ -133,4 +160,4 @@ def forms(data, scratch):
 
 
 if __name__ == "__main__":
-    main(__doc__, sentences, phrases, declining, voice, labels, forms)
+    main(__doc__, sentences, phrases, declining, voice, synchrony, labels, forms)

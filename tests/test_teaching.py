@@ -38,7 +38,7 @@ def test_teaching_twice_adds_nothing_and_removing_leaves_the_rest(taught, phrase
 
 def test_lookalikes_are_named(taught):
     twins = [replace(take, phrase="twin") for take in taught.takes if take.phrase == "Water, please"]
-    assert lipread.Reader(with_takes(taught, twins)).decoder.lookalikes() == [("Water, please", "twin")]
+    assert lipread.Reader(with_takes(taught, twins)).decoder.takes.lookalikes() == [("Water, please", "twin")]
 
 
 def test_a_take_with_still_lips_is_refused(tmp_path, frames):

@@ -47,6 +47,10 @@ def test_names_never_become_paths_and_deleting_leaves_nothing(client, profile, t
     assert list((tmp_path / "profiles").iterdir()) == []
 
 
+def test_a_new_profile_is_not_yet_trained(client, profile):
+    assert client.get(profile).json()["trained"] is False
+
+
 def test_uploads_are_bounded_even_with_no_stated_length(client, profile, monkeypatch):
     monkeypatch.setattr(routes, "MAX_VIDEO_BYTES", 100)
     for content in (bytes(101), iter([bytes(60)] * 2)):

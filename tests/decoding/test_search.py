@@ -8,7 +8,7 @@ from support import steps_of
 
 from lipread.decoding.search import Search, SearchSettings
 from lipread.decoding.sentences import EnglishDecoder
-from lipread.decoding.take_features import unit, warped_distances
+from lipread.decoding.take_features import STRETCH_COST, unit, warped_distances
 from lipread.language.grammar import Grammar
 
 LEXICON = {"bin": (("B", "IH", "N"),), "pin": (("P", "IH", "N"),), "go": (("G", "OW"),)}
@@ -55,5 +55,7 @@ def test_warping_agrees_with_the_plain_recurrence(length, lengths):
         cost, best = 1 - query @ template.T, np.full((length + 1, len(template) + 1), np.inf)
         best[0, 0] = 0
         for i, j in itertools.product(range(length), range(len(template))):
-            best[i + 1, j + 1] = cost[i, j] + min(best[i, j] + cost[i, j], best[i, j + 1], best[i + 1, j])
+            best[i + 1, j + 1] = cost[i, j] + min(
+                best[i, j] + cost[i, j], min(best[i, j + 1], best[i + 1, j]) + STRETCH_COST
+            )
         assert distance == pytest.approx(best[-1, -1] / (length + len(template)), abs=1e-4)

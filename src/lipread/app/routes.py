@@ -24,6 +24,7 @@ from lipread.decoding.phrases import PhraseDecoder
 from lipread.errors import LipreadError
 from lipread.files import replacing, write_text
 from lipread.language.prompts import prompts
+from lipread.model.file import Model
 from lipread.voice import write_voice
 from lipread.writers.text import FORMATS
 
@@ -34,6 +35,7 @@ MAX_MINUTES = 120
 class Api:
     def __init__(self, profiles: Profiles) -> None:
         self.profiles, self.trainer, self.uploads = profiles, Trainer(profiles), Uploads()
+        self._bundled_recordings = Model.load().trained_on()
 
     def routes(self) -> list[BaseRoute]:
         table = {
@@ -72,8 +74,8 @@ class Api:
                 "phrases": [
                     {"text": p, "takes": [t.name for t in model.takes if t.phrase == p]} for p in model.phrases
                 ],
-                "lookalikes": reader.decoder.lookalikes() if isinstance(reader.decoder, PhraseDecoder) else [],
-                "trained": bool(model.provenance.get("started_from")),
+                "lookalikes": reader.decoder.takes.lookalikes() if isinstance(reader.decoder, PhraseDecoder) else [],
+                "trained": not model.trained_on() <= self._bundled_recordings,
                 "can_train": find_spec("torch") is not None,
                 "prompts": [{"text": p, "recorded": (folder / f"{i}.webm").exists()} for i, p in enumerate(prompts())],
             }

@@ -64,12 +64,10 @@ def phrases(
 
 
 def _warn_of_lookalikes(model: "Model") -> None:
-    from lipread.decoding.phrases import PhraseDecoder
+    from lipread.decoding.takes import Takes
     from lipread.model.runtime import network_of
 
-    for one, other in (
-        PhraseDecoder(model.takes, network_of(model.network, model.reach)).lookalikes() if model.takes else ()
-    ):
+    for one, other in Takes(model.takes, network_of(model.network, model.reach)).lookalikes() if model.takes else ():
         say(f'"{one}" and "{other}" look alike: add takes, or reword one')
 
 

@@ -7,10 +7,12 @@ from lipread.model.outputs import Outputs
 
 LIPS = np.s_[:, 16:56, 16:64]
 CELL, DIRECTIONS = 8, 8
-GROUP_WEIGHTS = (1.0, 1.0, 0.7, 1.0)
+GROUP_WEIGHTS = (1.0, 0.8, 0.7, 1.0)
 FRAMES_PER_DIRECTION, MAX_DIRECTIONS = 6, 100
 """About how many directions are evened out; with few takes, few can be estimated."""
 MAX_FITTED_FRAMES = 4000
+STRETCH_COST = 0.1
+"""Added for each frame by which one take is held back, since pace tells phrases apart too."""
 
 
 def frame_features(crops: Pixels, outputs: Outputs) -> list[Floats]:
@@ -65,10 +67,10 @@ def warped_distances(query: Floats, templates: list[Floats]) -> Floats:
     costs = np.zeros((len(query), len(templates), lengths.max()), np.float32)
     for number, template in enumerate(templates):
         costs[:, number, : len(template)] = 1 - query @ template.T
-    totals = np.cumsum(costs, axis=2)
-    best = totals[0] + costs[0, :, :1]
+    totals = np.cumsum(costs + STRETCH_COST, axis=2)
+    best = totals[0] + costs[0, :, :1] - STRETCH_COST
     for cost, total in zip(costs[1:], totals[1:], strict=True):
-        arriving = best + cost
+        arriving = best + cost + STRETCH_COST
         np.minimum(arriving[:, 1:], best[:, :-1] + 2 * cost[:, 1:], out=arriving[:, 1:])
         # Steps along the template are a running minimum, so a whole row is done at once.
         best = total + np.minimum.accumulate(arriving - total, axis=1)

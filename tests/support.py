@@ -14,7 +14,7 @@ from lipread.language.phonemes import PHONEME_IDS, PHONEMES, in_context
 from lipread.video.sound import SAMPLE_RATE
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
-SENTENCE = "place green with o seven please"
+SENTENCE = "place green by o seven please"
 OTHER_SENTENCE = "bin white by o seven please"
 needs_data = pytest.mark.skipif(not SHARED.exists(), reason=f"the real clips are not at {SHARED}")
 

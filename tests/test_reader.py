@@ -52,7 +52,7 @@ def test_speech_outside_the_grammar_is_declined_but_keeps_its_phonemes(reader, t
 
 
 def test_a_list_of_sentences_is_a_grammar(tmp_path, clip):
-    (tmp_path / "list.txt").write_text("Good morning!\nPlace green with O 7, please.\n")
+    (tmp_path / "list.txt").write_text("Good morning!\nPlace green by O 7, please.\n")
     assert lipread.load(grammar=tmp_path / "list.txt").read(clip).text == SENTENCE
 
 

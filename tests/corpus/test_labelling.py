@@ -70,7 +70,7 @@ def test_a_wrong_script_labels_nothing(voiced, tmp_path):
 
 def test_training_takes_a_corrected_textgrid(voiced, tmp_path):
     grid = tmp_path / "v.TextGrid"
-    grid.write_text(as_textgrid(lipread.label(voiced, voiced.with_suffix(".txt"))).replace('"with"', '"?"'), "utf-16")
+    grid.write_text(as_textgrid(lipread.label(voiced, voiced.with_suffix(".txt"))).replace('"by"', '"?"'), "utf-16")
     corpus = prepare([Recording(voiced, grid)], CropSettings())
     assert [example.text for example in corpus.examples] == ["place green", "o seven please"]
     assert corpus.examples[0].stop < corpus.examples[1].start and corpus.examples[0].voiced

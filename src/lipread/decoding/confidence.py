@@ -17,17 +17,15 @@ class Calibration:
     """A sentence whose words average less is declined."""
     whole_sentence: float = 0.85
     """One that averages this much is stated whole."""
-    min_word: float = 0.65
+    min_word: float = 0.85
     """In between, words below this are left out."""
 
     def confidences(self, sentence: list[PathWord]) -> Floats:
         return logistic(word_evidence(sentence) @ self.weights)
 
 
-GRAMMAR = Calibration((-1.03, 1.41, -0.22, -0.03, 0.43, -4.3, -0.13))
-ENGLISH = Calibration(
-    (0.74, 0.32, -3.01, -0.34, 0.47, -0.69, -1.31), min_sentence=0.5, whole_sentence=0.6, min_word=0.4
-)
+GRAMMAR = Calibration((-2.21, 1.46, 0.23, -0.06, 0.81, -3.43, -0.82))
+ENGLISH = Calibration((2.81, 0.23, -2.81, -0.41, 0.14, -0.4, -2.28), min_sentence=0.5, whole_sentence=0.6, min_word=0.4)
 
 
 def word_evidence(sentence: list[PathWord]) -> Floats:

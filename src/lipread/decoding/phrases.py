@@ -19,9 +19,9 @@ SURELY_SPEAKING = 0.8
 CANDIDATES = 3
 OTHER_DISTANCE, OTHER_WEIGHT = 1.25, 2
 """What other phrases are taken to differ by, and how many measured ones that counts for."""
-TAUGHT_WEIGHTS = (-3.4, -12.4, 14.9)
-VOTE_SLOPE = 50.0
-MIN_CONFIDENCE = 0.5
+TAUGHT_WEIGHTS = (-3.8, -12.4, 15.8)
+VOTE_SLOPE = 40.0
+MIN_CONFIDENCE = 0.35
 
 
 class PhraseDecoder:

@@ -4,9 +4,10 @@ import numpy as np
 
 from lipread.arrays import Floats, Pixels
 from lipread.model.outputs import Outputs
+from lipread.video.mouths import CROP_HEIGHT, CROP_WIDTH
 
-LIPS = np.s_[:, 16:56, 16:64]
-CELL, DIRECTIONS = 8, 8
+CELL_ROWS, CELL_COLUMNS = range(20, 53, 8), range(20, 61, 8)
+DIRECTIONS = 8
 GROUP_WEIGHTS = (1.0, 0.8, 0.7, 1.0)
 FRAMES_PER_DIRECTION, MAX_DIRECTIONS = 6, 100
 """About how many directions are evened out; with few takes, few can be estimated."""
@@ -18,23 +19,19 @@ STRETCH_COST = 0.1
 def frame_features(crops: Pixels, outputs: Outputs) -> list[Floats]:
     """Groups of (frames, features): the network's embedding, which knows speech, and plain edges, which
     know this face's oddities."""
-    down, across = (np.gradient(crops.astype(np.float32), axis=axis)[LIPS] for axis in (1, 2))
-    frames, height, width = down.shape
+    down, across = (np.gradient(crops.astype(np.float32), axis=axis) for axis in (1, 2))
+    rows, columns = _pooling(CELL_ROWS, CROP_HEIGHT), _pooling(CELL_COLUMNS, CROP_WIDTH).T
     angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False, dtype=np.float32)
-    edges = np.stack(
-        [
-            np.maximum(np.cos(angle) * across + np.sin(angle) * down, 0)
-            .reshape(frames, height // CELL, CELL, width)
-            .sum(axis=2)
-            .reshape(frames, -1, CELL)
-            .sum(axis=2)
-            for angle in angles
-        ],
-        axis=2,
-    )
-    edges = unit(np.sqrt(edges).reshape(frames, -1))
-    change = np.gradient(edges, axis=0) if frames > 1 else 0 * edges
+    edges = np.stack([rows @ np.maximum(np.cos(a) * across + np.sin(a) * down, 0) @ columns for a in angles], axis=1)
+    edges = unit(np.sqrt(edges).reshape(len(crops), -1))
+    change = np.gradient(edges, axis=0) if len(crops) > 1 else 0 * edges
     return [*np.split(outputs.embedding, 2, axis=1), edges, change]
+
+
+def _pooling(centres: range, pixels: int) -> Floats:
+    """(cells, pixels). Cells fade into their neighbours, so that a shift of a pixel or two changes little."""
+    distances = np.abs(np.array(centres)[:, None] - np.arange(pixels))
+    return np.asarray((1 - distances / centres.step).clip(0), np.float32)
 
 
 def unit(rows: Floats) -> Floats:

@@ -24,8 +24,8 @@ class Calibration:
         return logistic(word_evidence(sentence) @ self.weights)
 
 
-GRAMMAR = Calibration((-2.21, 1.46, 0.23, -0.06, 0.81, -3.43, -0.82))
-ENGLISH = Calibration((2.81, 0.23, -2.81, -0.41, 0.14, -0.4, -2.28), min_sentence=0.5, whole_sentence=0.6, min_word=0.4)
+GRAMMAR = Calibration((-0.54, 1.41, 0.02, -0.11, 0.44, -3.78, -0.94))
+ENGLISH = Calibration((2.93, 0.21, -2.3, -0.62, 0.11, -1.01, -1.87), min_sentence=0.5, whole_sentence=0.6, min_word=0.4)
 
 
 def word_evidence(sentence: list[PathWord]) -> Floats:

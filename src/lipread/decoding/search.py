@@ -16,7 +16,7 @@ IMPOSSIBLE = -1e30
 class SearchSettings:
     context_weight: float = 0.5
     """How much the network's guesses at each phoneme's neighbours count, beside the phoneme itself."""
-    min_steps: int = 1
+    min_steps: int = 2
     long_steps: int = 3
     """The least time for a phoneme, and for a long one."""
     sentence_cost: float = 30.0

@@ -34,6 +34,7 @@ def write_video(source: StrPath, output: Path, captions: Sequence[Interval] = ()
         pictures = container.add_stream("libx264", FPS, options={"preset": "veryfast", "crf": "20"})
         encoder = pictures.codec_context
         encoder.pix_fmt, pictures.time_base, encoder.time_base = ("yuv420p", TIME_BASE, TIME_BASE)
+        encoder.thread_type = "AUTO"
         speech = container.add_stream("aac", SAMPLE_RATE, layout="mono") if sound else None
         sounds = _sound_frames(sound) if sound else iter(())
         due = next(sounds, None)

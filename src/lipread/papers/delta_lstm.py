@@ -168,7 +168,10 @@ def _reader_accuracy(reader: Reader, spoken: SpokenWords, scorable: Flags) -> tu
     """Our reader on the paper's task: given a word's times, which word of the whole vocabulary is it?"""
     grammar = Grammar.of_sentences([word] for word in sorted({word.word for word in spoken.words}))
     search = Search(
-        grammar, lexicon_for(grammar.words, reader.model.lexicon), SearchSettings(min_steps=1, long_steps=1), repeat=False
+        grammar,
+        lexicon_for(grammar.words, reader.model.lexicon),
+        SearchSettings(min_steps=1, long_steps=1),
+        repeat=False,
     )
     right = []
     by_clip = groupby(np.flatnonzero(scorable).tolist(), key=spoken.recordings.__getitem__)

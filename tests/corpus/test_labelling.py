@@ -51,7 +51,7 @@ def voiced(tmp_path_factory, reader, clip, frames):
     lipread.write_voice(reader, clip, folder / "v.wav")
     with sound_of(folder / "v.wav") as sound:
         video = write_with_sound(folder / "v.mkv", frames, sound.between(0.5, sound.duration), sound_starts_s=0.5)
-    (folder / "v.txt").write_text("Place green, with “O” 7 please!", encoding="utf-8")
+    (folder / "v.txt").write_text("Place green, by “O” 7 please!", encoding="utf-8")
     return video
 
 

@@ -142,6 +142,13 @@ def test_a_scene_cut_between_two_people_does_not_mix_them(tmp_path):
 
 
 @needs_data
+def test_one_person_keeps_their_number_across_cuts(tmp_path):
+    clips = sorted(SHARED.glob("grid/test/s1/*.mp4"))[:5]
+    video = write_video(tmp_path / "cuts.mp4", [np.asarray(p.colour()) for clip in clips for p in Video(clip)])
+    assert {run.face for run in mouth_runs(Video(video), CropSettings())} == {0}
+
+
+@needs_data
 def test_awkward_files_give_sensible_results_quietly(reader, capfd):
     videos = [*SHARED.glob("awkward/*"), *SHARED.glob("grid/train/s1/*.mpg")]
     faceless = {

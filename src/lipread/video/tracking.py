@@ -5,13 +5,16 @@ head has moved. Where it has moved far, swerved, changed or gone, the block is h
 pinned to one picture. New faces are looked for when the scene around the known ones changes.
 """
 
+from collections import deque
 from dataclasses import dataclass, field
 
+from lipread.arrays import Floats
 from lipread.video.faces import FAR, MAX_FACES, NEAR, Face, detect, locate, looks_of, overlap, settle
 from lipread.video.picture import Box, Picture
 from lipread.video.scene import Scene
 
 SPOT_CHECK_EVERY = 6
+REMEMBERED_LOOKS = 40
 FIRST_SIGHT_S = 0.5
 """How much the first sight of a mouth counts towards its usual place."""
 
@@ -67,7 +70,7 @@ class Tracker:
         self._settings = settings
         self._block: list[Picture] = []
         self._tracks: list[_Track] = []
-        self._people: dict[int, Face] = {}
+        self._people: dict[int, deque[Floats]] = {}
         self._block_start = self._searched_at = self._corners_searched_at = -float("inf")
         self._scene = Scene()
         self._far_searched_at = 0.0
@@ -144,6 +147,8 @@ class Tracker:
         # Frequent landmarks tremble with speech, so small moves are followed slowly and large ones at once.
         shift = abs(face.head.centre - track.head.centre) / abs(face.head.across) / self._settings.max_glide
         track.head = track.head.towards(face.head, min(elapsed / self._settings.steadying_s + shift**2, 1))
+        if face is not track.face:
+            self._people[track.number].append(face.looks)
         track.face, track.seen_at = face, block[-1].time
         for picture in [*track.missed, *block]:
             mouth = start.towards(track.mouth, (picture.time - started_at) / elapsed)
@@ -216,18 +221,17 @@ class Tracker:
     def _recognise(self, face: Face) -> int:
         """The number of the absent person whom this face most resembles, or a new one."""
         present = {track.number for track in self._tracks if not track.missed}
-        self._people.update({track.number: track.face for track in self._tracks})
         absent = [number for number in self._people if number not in present]
-        likeness = {n: float(face.looks @ self._people[n].looks) for n in absent[-self._settings.remembered_people :]}
+        recent = absent[-self._settings.remembered_people :]
+        likeness = {n: max(float(face.looks @ looks) for looks in self._people[n]) for n in recent}
         number = max(likeness, key=likeness.__getitem__, default=-1)
         if likeness.get(number, 0) < self._settings.same_person_likeness:
             number = len(self._people)
-        self._people[number] = face
+        self._people.setdefault(number, deque(maxlen=REMEMBERED_LOOKS)).append(face.looks)
         return number
 
     def _end(self, track: _Track) -> None:
         self._tracks.remove(track)
-        self._people[track.number] = track.face
         self._sightings.append(Sighting(track.number))
 
 

@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint wheels benchmark
 
 demo: .venv/base
 	$(BIN)/lipread demo
@@ -16,6 +16,9 @@ lint: .venv/dev
 	$(BIN)/mypy
 	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
+wheels: .venv/dev
+	$(BIN)/python scripts/check_wheels.py
+
 benchmark: .venv/dev
 	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py $(DATA)
@@ -26,5 +29,5 @@ benchmark: .venv/dev
 	touch $@
 
 .venv/dev: .venv/base
-	$(BIN)/python -m pip install --quiet -e ".[train,transcribe,talk,dev]"
+	$(BIN)/python -m pip install --quiet -e ".[papers,transcribe,talk,dev]"
 	touch $@

@@ -35,7 +35,7 @@ def sentences(data, scratch):
     scored = {}
     for name, folder in (("known speaker", "grid/test"), ("new face", "grid/new-face/test")):
         for way in ({}, {"guess": True}, {"guess": True, "open_vocabulary": True}):
-            result = evaluate(lipread.load(**way), find_recordings([data / folder]), phonemes=not way)
+            result = evaluate(data / folder, lipread.load(**way), phonemes=not way)
             print(
                 name,
                 way,

@@ -75,7 +75,7 @@ def moved_sound(data, scratch):
             join([clip], scratch / name / f"{clip.stem}.mkv", sound_early_s=random.uniform(0, most_s))
             (scratch / name / f"{clip.stem}.txt").write_text(said(clip))
         trained = _trained([scratch / name], TrainOptions(steps=STEPS))
-        scored = evaluate(lipread.Reader(trained.model, guess=True), find_recordings([data / "grid/test"])).summary()
+        scored = evaluate(data / "grid/test", lipread.Reader(trained.model, guess=True)).summary()
         print(
             f"{name}: lag {trained.verdict.lag_s} s, WER {scored['wer']:.1%}, phonemes",
             scored["phonemes"]["speech_frames"],

@@ -7,7 +7,6 @@ from synthetic import ENCODER_OPTIONS, talking, write_video
 from tampering import EDITS, inserted_word_is_stated, missing_word_is_filled_in
 
 import lipread
-from lipread.corpus.recordings import find_recordings
 from lipread.decoding.readings import Reading
 from lipread.evaluation import evaluate
 from lipread.model.calibration import Calibration
@@ -78,5 +77,5 @@ def test_missing_words_are_not_filled_in(reader, tmp_path, edit):
 
 @needs_data
 def test_nearly_all_of_a_known_speaker_is_stated_and_right(reader):
-    figures = evaluate(reader, find_recordings([SHARED / "grid/test"]), phonemes=False).summary()
+    figures = evaluate(SHARED / "grid/test", reader, phonemes=False).summary()
     assert figures["stated_right"] >= 0.96 and figures["stated_share"] >= 0.92

@@ -8,32 +8,42 @@ from lipread.transcript import Candidate, Gap, Phoneme, Segment, Transcript, Wor
 
 if TYPE_CHECKING:
     from lipread.corpus.labelling import label
+    from lipread.evaluation import Evaluation, evaluate
+    from lipread.learning import train
     from lipread.model.file import Model
+    from lipread.model.outputs import Outputs
     from lipread.reader import Reader, Track, load, read, stream
     from lipread.teaching import teach
+    from lipread.training.verdict import Trained, Verdict
     from lipread.voice import write_voice
 
 __all__ = [
     "Candidate",
+    "Evaluation",
     "Gap",
     "LipreadError",
     "MissingExtraError",
     "Model",
     "ModelError",
     "NoFaceError",
+    "Outputs",
     "Phoneme",
     "Reader",
     "Segment",
     "TextError",
     "Track",
+    "Trained",
     "Transcript",
+    "Verdict",
     "VideoError",
     "Word",
+    "evaluate",
     "label",
     "load",
     "read",
     "stream",
     "teach",
+    "train",
     "write_voice",
 ]
 
@@ -41,7 +51,11 @@ __all__ = [
 _HOMES = {
     "label": "corpus.labelling",
     "Model": "model.file",
+    "Outputs": "model.outputs",
     "teach": "teaching",
+    "train": "learning",
+    **dict.fromkeys(("Evaluation", "evaluate"), "evaluation"),
+    **dict.fromkeys(("Trained", "Verdict"), "training.verdict"),
     "write_voice": "voice",
     **dict.fromkeys(("Reader", "Track", "load", "read", "stream"), "reader"),
 }
@@ -53,3 +67,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'lipread' has no attribute {name!r}")
     return getattr(import_module(f"lipread.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

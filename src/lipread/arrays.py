@@ -28,3 +28,13 @@ def true_runs(flags: Flags, max_gap: int = 0) -> list[tuple[int, int]]:
                 start = joined.pop()[0]
             joined.append((start, stop))
     return joined
+
+
+def unit(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6))
+
+
+def standardised(pictures: Pixels | Floats) -> Floats:
+    """Each (height, width) picture as a unit vector, so that the dot product of two is their correlation."""
+    rows = pictures.reshape(*pictures.shape[:-2], -1).astype(np.float32)
+    return unit(rows - rows.mean(axis=-1, keepdims=True))

@@ -1,6 +1,7 @@
 """Scoring a reader on labelled videos."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,22 +14,24 @@ from lipread.corpus.alignments import UNKNOWN, TimedWord, read_align, read_textg
 from lipread.corpus.examples import Example
 from lipread.corpus.lag import median_lag, synchronised
 from lipread.corpus.preparation import prepare
-from lipread.corpus.recordings import Recording
+from lipread.corpus.recordings import Recording, find_recordings, fingerprint
 from lipread.corpus.targets import phoneme_targets
 from lipread.engines.interface import open_engine
 from lipread.errors import LipreadError, TextError
-from lipread.files import read_text
+from lipread.files import StrPath, read_text
 from lipread.language.scripts import read_script
 from lipread.language.words import spoken_words
-from lipread.model.file import Model
+from lipread.model.file import GivenModel, Model
 from lipread.model.store import BUNDLED
 from lipread.parallel import Progress, in_threads, no_progress
-from lipread.reader import Reader
+from lipread.reader import Reader, reader_of
 from lipread.transcript import Transcript
 
 
 @dataclass
 class Evaluation:
+    """How a model read labelled videos. `summary` gives the figures."""
+
     language: str = "en"
     pairs: dict[str, list[metrics.Pair]] = field(default_factory=lambda: defaultdict(list))
     """By speaker."""
@@ -38,16 +41,18 @@ class Evaluation:
     readings: list[dict[str, str]] = field(default_factory=list)
     phonemes: dict[str, dict[str, float]] | None = None
     lag_s: float | None = None
-    skipped: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     errors: list[LipreadError] = field(default_factory=list)
 
     @property
     def all_pairs(self) -> list[metrics.Pair]:
+        """What was said and what was read, for each clip."""
         return [pair for pairs in self.pairs.values() for pair in pairs]
 
     def add(
         self, speaker: str, said: list[TimedWord], transcript: Transcript | None, file: str = "", lag: float = 0
     ) -> None:
+        """Score one more clip, whose picture lags its labels by `lag` seconds."""
         said = [word.moved(word.start + lag, word.end + lag) if word.end else word for word in said]
         words = transcript.words if transcript else ()
         read = [(part, word) for word in words for part in spoken_words(word.word, self.language)]
@@ -66,6 +71,7 @@ class Evaluation:
                 self.boundary_errors_s += [abs(word.start - right[j].start), abs(word.end - right[j].end)]
 
     def summary(self) -> dict[str, Any]:
+        """What `lipread evaluate --format json` prints: `wer`, `cer`, `ser`, each clip's reading, and more."""
         overall = _rates(self.all_pairs)
         return overall | {
             "stated_share": len(self.stated_words) / max(overall["words"], 1),
@@ -79,9 +85,17 @@ class Evaluation:
 
 
 def evaluate(
-    reader: Reader, recordings: list[Recording], phonemes: bool = True, progress: Progress = no_progress
+    data: StrPath | Iterable[StrPath],
+    model: Reader | GivenModel = None,
+    *,
+    phonemes: bool = True,
+    progress: Progress = no_progress,
 ) -> Evaluation:
-    """A video that cannot be read counts as all wrong. One with no usable labels is left out."""
+    """Score a model, or a `Reader` with its options, on the labelled videos at or below `data`.
+
+    A video that cannot be read counts as all wrong. One with no usable labels is left out.
+    """
+    recordings, reader = find_recordings(data), reader_of(model)
     evaluation, labelled = Evaluation(reader.model.network.language), {}
     for recording in recordings:
         try:
@@ -92,9 +106,10 @@ def evaluate(
         if any(word.word != UNKNOWN for word in said):
             labelled[recording] = said
         else:
-            evaluation.skipped.append(f"{recording.video}: skipped, since its labels hold no words")
+            evaluation.warnings.append(f"{recording.video}: skipped, since its labels hold no words")
     if not labelled:
-        raise LipreadError(f"nothing to score: {[*evaluation.errors, *evaluation.skipped][0]}")
+        raise LipreadError(f"nothing to score: {[*evaluation.errors, *evaluation.warnings][0]}")
+    evaluation.warnings += _flattery(reader.model, recordings)
     lags: dict[Path, list[Example]] = defaultdict(list)
     if phonemes and "phonemes" in reader.model.network.outputs and not reader.model.takes:
         bundled = Model.load(BUNDLED)
@@ -113,6 +128,15 @@ def evaluate(
         evaluation.add(recording.speaker, said, transcript, str(recording.video), median_lag(lags[recording.video]))
         progress(done, len(labelled))
     return evaluation
+
+
+def _flattery(model: Model, recordings: list[Recording]) -> Iterator[str]:
+    videos = [fingerprint(recording.video) for recording in recordings]
+    trained_on, takes = model.trained_on(), {take.source for take in model.takes}
+    if seen := sum(video in trained_on for video in videos):
+        yield f"The model was trained on {seen} of these {len(videos)} videos, so the figures flatter it."
+    if taught := sum(video in takes for video in videos):
+        yield f"{taught} of these {len(videos)} videos are the model's own takes, so the figures flatter it."
 
 
 def in_step_with_lips(examples: list[Example], judge: Model, by_speaker: bool = False) -> list[Example]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lipread.errors import TextError
+from lipread.errors import LipreadError, TextError
 from lipread.scratch import PREFIX, scratch_folder
 
 StrPath = str | os.PathLike[str]
@@ -17,12 +17,18 @@ DATA = Path(__file__).parent / "data"
 MAX_TEXT_CHARACTERS = 5_000_000
 
 
+def path_of(name: str, given: object) -> StrPath:
+    if not isinstance(given, str | os.PathLike):
+        raise LipreadError(f"{name} must be a path, not {type(given).__name__}")
+    return given
+
+
 def read_text(path: StrPath, limit: int = MAX_TEXT_CHARACTERS) -> str:
     """UTF-8, or whichever Unicode encoding a byte-order mark names, with any line ends."""
     import webencodings
 
     try:
-        with Path(path).open("rb") as file:
+        with Path(path_of("a text file", path)).open("rb") as file:
             contents = file.read(4 * limit + 1)
         text = webencodings.decode(contents, "utf-8", "strict")[0] if len(contents) <= 4 * limit else None
     except OSError as error:
@@ -45,7 +51,7 @@ def is_read_only(path: Path) -> bool:
 def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is whole and on disk."""
     # As if the file were written in place: a link still leads to it, and a private file stays private.
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(path_of("the output", path)))
     if is_read_only(target):
         raise PermissionError(errno.EACCES, "Is read-only", str(path))
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,10 @@
 """Reading speech from files and live streams, on one path."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from os import PathLike
+from io import IOBase
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,19 @@ from lipread.decoding.faces import Faces, Method
 from lipread.decoding.readings import Decoder
 from lipread.decoding.stating import Result
 from lipread.engines.interface import open_engine
-from lipread.errors import LipreadError, TextError, VideoError
+from lipread.errors import LipreadError, TextError, VideoError, require_positive
 from lipread.files import StrPath
-from lipread.language.grammar import Grammar
+from lipread.language.grammar import GivenGrammar, grammar_of
 from lipread.language.scripts import read_script
 from lipread.live import LiveReading
 from lipread.model import store
-from lipread.model.file import Model
+from lipread.model.file import GivenModel, model_of
 from lipread.model.outputs import Outputs
 from lipread.parallel import Progress, cores, in_threads, no_progress, prefetched
 from lipread.transcript import Segment, Transcript
 from lipread.video.compression import heavily_compressed
 from lipread.video.crops import STEADY, Views
+from lipread.video.given import GivenVideo, on_disk
 from lipread.video.mouths import CropSettings, OnSight, joined, mouth_runs
 from lipread.video.picture import Picture
 from lipread.video.source import FPS, Video
@@ -54,30 +56,34 @@ class Reader:
 
     def __init__(
         self,
-        model: Model,
+        model: GivenModel = None,
         *,
-        grammar: StrPath | Sequence[str] | None = None,
+        grammar: GivenGrammar | None = None,
         open_vocabulary: bool = False,
         bias: StrPath | None = None,
         guess: bool = False,
         mouth_only: bool = False,
     ) -> None:
-        self.model = model
+        self.model = model = model_of(model)
         self.engine = open_engine(model.network)
         self.decoder = self._decoder(grammar, open_vocabulary or bias is not None, bias)
         self.method = Method(self.engine, self.decoder, guess)
         self.crop_settings = CropSettings(mouth_only, tuple(dict.fromkeys((model.network.crop, STEADY))))
 
-    def read(self, video: StrPath, progress: Progress = no_progress) -> Transcript:
-        """Read a video file, or a folder of frames at 25 a second."""
-        return self.transcript(Video(video, cores(), progress))
+    def read(self, video: GivenVideo, progress: Progress = no_progress) -> Transcript:
+        """Read a video's path, bytes or file object, or a folder of frames at 25 a second."""
+        with on_disk(video) as path:
+            return self.transcript(Video(path, cores(), progress))
 
-    def read_many(self, videos: Iterable[StrPath]) -> Iterator[Transcript | LipreadError]:
+    def read_many(self, videos: Iterable[GivenVideo]) -> Iterator[Transcript | LipreadError]:
         """Read on all cores, in order. A video that cannot be read gives its error in its place."""
+        if isinstance(videos, str | bytes | IOBase) or not isinstance(videos, Iterable):
+            raise LipreadError("`read_many` takes a list of videos, and `read` takes one")
 
-        def attempt(video: StrPath) -> Transcript | LipreadError:
+        def attempt(video: GivenVideo) -> Transcript | LipreadError:
             try:
-                return self.transcript(Video(video), ahead=False)
+                with on_disk(video) as path:
+                    return self.transcript(Video(path), ahead=False)
             except LipreadError as error:
                 return error
 
@@ -88,19 +94,25 @@ class Reader:
 
         A frame is a grey or RGB array of bytes, at `fps` a second, or a pair of its time and the array.
         """
+        if isinstance(frames, str | bytes | IOBase) or not isinstance(frames, Iterable):
+            raise LipreadError("`stream` takes frames, and `read` takes a video")
+        require_positive("fps", fps)
 
         def pictures() -> Iterator[Picture]:
             origin = None
             for number, frame in enumerate(frames):
                 time, pixels = frame if isinstance(frame, tuple) else (number / fps, frame)
+                if not isinstance(time, Real) or not np.isfinite(float(time)):
+                    raise VideoError(f"a frame's time must be a number of seconds, not {time!r}")
                 origin = time if origin is None else origin
                 yield Picture.of(pixels, time - origin)
 
         return (result.segment for result in LiveReading(self.method, self.crop_settings).follow(pictures()))
 
-    def crops(self, video: StrPath) -> list[Track]:
+    def crops(self, video: GivenVideo) -> list[Track]:
         """Each face's crops as this model wants them, in order of appearance. They are all held in memory."""
-        runs = sorted(joined(mouth_runs(Video(video, cores()), self.crop_settings)), key=lambda r: (r.start, r.face))
+        with on_disk(video) as path:
+            runs = sorted(joined(mouth_runs(Video(path, cores()), self.crop_settings)), key=lambda r: (r.start, r.face))
         return [Track(run.face, run.start / FPS, run.crops) for run in runs]
 
     def outputs(self, crops: Pixels) -> Outputs:
@@ -138,16 +150,12 @@ class Reader:
             ]
         return Transcript(str(video.path), video.duration, tuple(segments), tuple(video.warnings), video.offset)
 
-    def _decoder(
-        self, grammar: StrPath | Sequence[str] | None, open_vocabulary: bool, bias: StrPath | None
-    ) -> Decoder[Any]:
+    def _decoder(self, grammar: GivenGrammar | None, open_vocabulary: bool, bias: StrPath | None) -> Decoder[Any]:
         model, language = self.model, self.model.network.language
         if grammar and open_vocabulary:
             raise LipreadError("choose a grammar or open vocabulary, not both")
-        if isinstance(grammar, str | PathLike):
-            return self.engine.grammar_decoder(model, Grammar.load(grammar, language))
         if grammar is not None:
-            return self.engine.grammar_decoder(model, Grammar.of_text("\n".join(grammar), language))
+            return self.engine.grammar_decoder(model, grammar_of(grammar, language))
         if model.takes and not open_vocabulary:
             from lipread.decoding.phrases import PhraseDecoder
 
@@ -161,26 +169,21 @@ class Reader:
 
 
 def load(
-    model: StrPath | None = None,
+    model: GivenModel = None,
     *,
-    grammar: StrPath | Sequence[str] | None = None,
+    grammar: GivenGrammar | None = None,
     open_vocabulary: bool = False,
     bias: StrPath | None = None,
     guess: bool = False,
     mouth_only: bool = False,
 ) -> Reader:
-    """A reader for a model's name or file, or for the default model."""
+    """A `Reader` for a model, its name or its file, or else for the default model."""
     return Reader(
-        Model.load(model),
-        grammar=grammar,
-        open_vocabulary=open_vocabulary,
-        bias=bias,
-        guess=guess,
-        mouth_only=mouth_only,
+        model, grammar=grammar, open_vocabulary=open_vocabulary, bias=bias, guess=guess, mouth_only=mouth_only
     )
 
 
-def read(video: StrPath, *, guess: bool = False, mouth_only: bool = False) -> Transcript:
+def read(video: GivenVideo, *, guess: bool = False, mouth_only: bool = False) -> Transcript:
     """Read one video with the default model."""
     return _shared(store.locate(None), guess=guess, mouth_only=mouth_only).read(video)
 
@@ -191,3 +194,7 @@ def stream(frames: Iterable[Pixels | tuple[float, Pixels]], fps: float = FPS) ->
 
 
 _shared = lru_cache(4)(load)
+
+
+def reader_of(given: Reader | GivenModel) -> Reader:
+    return given if isinstance(given, Reader) else Reader(given)

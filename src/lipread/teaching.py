@@ -12,8 +12,8 @@ from lipread.decoding.movement import FAINT, moving, trimmed
 from lipread.decoding.takes import embedding_of
 from lipread.engines.interface import open_engine
 from lipread.errors import LipreadError, VideoError
-from lipread.files import StrPath, visible
-from lipread.model.file import Model
+from lipread.files import StrPath, path_of, visible
+from lipread.model.file import GivenModel, Model, model_of
 from lipread.model.takes import Take, with_one_spelling
 from lipread.parallel import in_threads
 from lipread.video.crops import TAKE_CROPS, Views
@@ -115,9 +115,9 @@ def _taught(model: Model, phrase: str) -> str:
     raise LipreadError(f'"{phrase}" is not among the taught phrases')
 
 
-def teach(folder: StrPath, start: Model | None = None, *, mouth_only: bool = False) -> Model:
+def teach(folder: StrPath, start: GivenModel = None, *, mouth_only: bool = False) -> Model:
     """`start`, or the default model, with the takes in FOLDER/<phrase>/ added. Any bad take is an error."""
-    takes, errors = takes_in(folder, mouth_only)
+    takes, errors = takes_in(path_of("folder", folder), mouth_only)
     if errors:
         raise errors[0]
-    return with_takes(start or Model.load(), takes)
+    return with_takes(model_of(start), takes)

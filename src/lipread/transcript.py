@@ -80,6 +80,7 @@ class Segment:
 
     @property
     def text(self) -> str:
+        """The words, with a "[…]" for each gap."""
         return joined_words(word.word for word in self.written)
 
 
@@ -105,8 +106,10 @@ class Transcript:
 
     @property
     def words(self) -> tuple[Word, ...]:
+        """The stated words of every segment."""
         return tuple(word for segment in self.segments for word in segment.words)
 
     @property
     def text(self) -> str:
+        """Every segment's text, on one line."""
         return joined_words(word.word for segment in self.segments for word in segment.written)

@@ -10,15 +10,17 @@ from lipread.decoding.frames import Frames
 from lipread.engines.interface import require_output
 from lipread.engines.small.outputs import PhonemeOutputs
 from lipread.errors import LipreadError, ModelError
-from lipread.files import StrPath, replacing
+from lipread.files import StrPath, path_of, replacing
 from lipread.model.catalogue import NATURAL
+from lipread.model.file import GivenModel
 from lipread.parallel import Progress, cores, no_progress
-from lipread.reader import Reader
+from lipread.reader import Reader, reader_of
 from lipread.scratch import scratch_folder
 from lipread.speech import learned
 from lipread.speech.mixing import at_rate, write_mix
 from lipread.speech.natural import NaturalVoice, natural_voice
 from lipread.transcript import Segment, Word
+from lipread.video.given import GivenVideo, on_disk
 from lipread.video.sound import SAMPLE_RATE
 from lipread.video.source import FPS, Video, player_offset
 from lipread.writers.video import VIDEO_OUTPUTS, write_voiced
@@ -30,8 +32,8 @@ Span = tuple[float, float]
 
 
 def write_voice(
-    reader: Reader,
-    video: StrPath,
+    reader: Reader | GivenModel,
+    video: GivenVideo,
     output: StrPath,
     progress: Progress = no_progress,
     *,
@@ -43,23 +45,23 @@ def write_voice(
     `voice` is "learned" or a natural voice's name, or a list with one for each face. By default it is the model's
     own, if it has one. `captions`, a file or segments, are spoken in place of what the reader reads.
     """
-    if Path(output).suffix.lower() not in (".wav", *VIDEO_OUTPUTS):
+    if Path(path_of("the output", output)).suffix.lower() not in (".wav", *VIDEO_OUTPUTS):
         raise LipreadError(f"{output}: cannot write that kind of file; use .wav, {', '.join(VIDEO_OUTPUTS)}")
+    reader = reader_of(reader)
     speaker = _Speaker(reader, [voice] if isinstance(voice, str) else list(voice or ()))
-    source = Video(video, cores(), progress)
-    if captions is None:
-        speech: Iterable[tuple[Segment, Frames | None]] = ((r.segment, r.frames) for r in reader.results(source))
-    else:
-        segments = (
-            captions if isinstance(captions, list | tuple) else read_captions(str(captions), player_offset(video))
-        )
-        speech = speaker.timed(with_frames(reader, source, segments))
-    with replacing(output) as scratch, scratch_folder(scratch.parent) as folder:
-        sound = scratch if scratch.suffix.lower() == ".wav" else folder / "voice.wav"
-        with sound.open("wb") as file:
-            write_mix(file, speaker.stretches(speech), speaker.rate, lambda: source.duration)
-        if sound != scratch:
-            write_voiced(video, scratch, sound)
+    with on_disk(video) as path:
+        source = Video(path, cores(), progress)
+        if captions is None:
+            speech: Iterable[tuple[Segment, Frames | None]] = ((r.segment, r.frames) for r in reader.results(source))
+        else:
+            cues = captions if isinstance(captions, list | tuple) else read_captions(str(captions), player_offset(path))
+            speech = speaker.timed(with_frames(reader, source, cues))
+        with replacing(output) as scratch, scratch_folder(scratch.parent) as folder:
+            sound = scratch if scratch.suffix.lower() == ".wav" else folder / "voice.wav"
+            with sound.open("wb") as file:
+                write_mix(file, speaker.stretches(speech), speaker.rate, lambda: source.duration)
+            if sound != scratch:
+                write_voiced(path, scratch, sound)
     return sorted(speaker.silent)
 
 

@@ -11,6 +11,7 @@ from synthetic import write_video
 
 import lipread
 from lipread import errors
+from lipread.cli import reading
 from lipread.cli.outputs import paths_in
 from lipread.video.source import Video
 
@@ -103,9 +104,12 @@ def test_live_reads_a_file_played_as_a_camera(clip):
     assert run("live", "--camera", clip).stdout == f"{SENTENCE}\n"
 
 
-def test_a_missing_extra_names_its_install_command():
+def test_a_missing_extra_names_its_install_command(monkeypatch, tmp_path, clip):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(errors.MissingExtraError, match=r'pip install ".\[train\]"'):
-        errors.require_extra("train", "no_such_module")
+        lipread.train(clip)
+    with pytest.raises(errors.MissingExtraError, match=r'pip install ".\[plot\]"'):
+        reading.read([str(clip)], output=str(tmp_path / "plot.png"))
 
 
 @needs_data

@@ -1,6 +1,7 @@
 """Stopping a command, or filling its disk, loses nothing."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -36,7 +37,7 @@ def test_stopped_preparation_goes_on_from_where_it_was(corpus, tmp_path, stop, s
         time.sleep(0.02)
     made_at = done[0].stat().st_mtime_ns
     os.killpg(process.pid, stop)
-    assert b"Traceback" not in process.communicate(timeout=100)[1]
+    assert not re.search(b"Traceback|Warning", process.communicate(timeout=100)[1])
     assert process.returncode == status and model.read_bytes() == BUNDLED_FILE.read_bytes()
     assert run(*arguments, env=environment).returncode == 0
     assert done[0].stat().st_mtime_ns == made_at and lipread.Model.load(model).provenance["steps"] == 1

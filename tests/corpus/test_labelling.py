@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import numpy as np
@@ -119,8 +120,19 @@ def test_joined_clips_with_a_wrong_sentence(tmp_path):
 
 @needs_data
 @models_can_be_fetched()
-def test_labelling_with_no_script():
-    assert "bad situation could become dramatically worse" in lipread.label(SHARED / "speech/address6.mp4").text
+@pytest.mark.parametrize("whisper", [transcriber.DEFAULT, "openai/whisper-tiny.en"])
+def test_labelling_with_no_script(whisper):
+    labelled = run("label", SHARED / "speech/address6.mp4", env=os.environ | {"LIPREAD_WHISPER": whisper})
+    assert "bad situation could become dramatically worse" in labelled.stdout
+
+
+def test_a_temporary_folder_may_have_any_name(voiced, tmp_path):
+    (tmp_path / "José 李").mkdir()
+    (tmp_path / "script.txt").write_text(SENTENCE)
+    labelled = run(
+        "label", voiced, "--script", tmp_path / "script.txt", env=os.environ | {"TMPDIR": str(tmp_path / "José 李")}
+    )
+    assert labelled.stdout == f"{SENTENCE}\n"
 
 
 def test_label_takes_folders_and_lists_what_to_correct(voiced, tmp_path):

@@ -11,8 +11,8 @@ from support import NARROW
 from typer.testing import CliRunner
 
 import lipread
+from lipread import runtime
 from lipread.cli import app
-from lipread.engines import runtime
 from lipread.engines.avsr.settings import LanguageModelShape
 from lipread.model import catalogue, store
 from lipread.training.avsr import quantising

@@ -21,6 +21,7 @@ from lipread.training import loop
 from lipread.training.options import TrainOptions
 from lipread.training.run import train
 from lipread.training.small.batches import BatchSettings
+from lipread.training.small.dimming import filmed_dimly
 from lipread.training.small.export import from_model
 from lipread.training.small.fitting import fit
 from lipread.training.small.network import NetworkShape, middle_view
@@ -158,7 +159,14 @@ def test_a_minute_of_a_new_face_helps(reader):
     recordings = find_recordings([SHARED / "grid/new-face/adapt"])
     adapted = train(prepare(recordings, CropSettings()).examples, TrainOptions(reader.model, steps=150)).model
     before, after = (
-        evaluate(lipread.Reader(model, guess=True), find_recordings([SHARED / "grid/new-face/test"]), False).summary()
+        evaluate(SHARED / "grid/new-face/test", lipread.Reader(model, guess=True), phonemes=False).summary()
         for model in (reader.model, adapted)
     )
     assert after["wer"] < min(0.25, 0.75 * before["wer"])
+
+
+def test_dim_crops_keep_their_level_and_lose_detail(reader, clip):
+    crops = reader.crops(clip)[0].crops[:24].astype(np.float32)
+    dim = filmed_dimly(crops, np.random.default_rng(0))
+    assert dim.shape == crops.shape and abs(dim.mean() - crops.mean()) < 1
+    assert 0.5 < np.abs(dim - crops).mean() < 8

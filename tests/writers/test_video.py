@@ -8,7 +8,7 @@ from synthetic import write_video
 import lipread
 from lipread.language.subtitles import Cue
 from lipread.video.source import Video
-from lipread.writers.video import COLOUR_TAGS, write_captioned
+from lipread.writers.video import COLOUR_TAGS, write_copy
 
 KINDS = {
     "BT.601": ("libx264", "yuv420p", (6, 1, 6, 6)),
@@ -38,7 +38,7 @@ def test_copies_keep_their_colours_and_tags_outside_the_caption(kind, reader, fr
     colourful = frames[::2].copy()
     colourful[:, :24] = np.repeat([[220, 30, 30], [30, 200, 60], [40, 60, 230], [5, 5, 5], [250, 250, 250]], 64, axis=0)
     source = tagged(tmp_path / "source.mkv", colourful, *KINDS[kind])
-    write_captioned(source, tmp_path / "captioned.mp4", [Cue(0.4, 0.6, "bin blue")])
+    write_copy(source, tmp_path / "captioned.mp4", [Cue(0.4, 0.6, "bin blue")])
     lipread.write_voice(reader, source, tmp_path / "voiced.mp4")
     for copy in ("captioned.mp4", "voiced.mp4"):
         for before, after in zip(Video(source), Video(tmp_path / copy), strict=True):
@@ -54,7 +54,7 @@ def test_copies_keep_their_colours_and_tags_outside_the_caption(kind, reader, fr
 def test_a_caption_is_upright_at_the_foot_of_a_turned_video(turns, tmp_path):
     grey = np.full((3, 120, 200, 3), 90, np.uint8)
     source = write_video(tmp_path / "a.mp4", grey, prepare=lambda stream: stream.set_display_rotation(90 * turns))
-    write_captioned(source, tmp_path / "b.mp4", [Cue(0, 1, "bin blue at f")])
+    write_copy(source, tmp_path / "b.mp4", [Cue(0, 1, "bin blue at f")])
     shown = np.asarray(next(iter(Video(tmp_path / "b.mp4"))).colour())
     rows, columns = np.nonzero(shown[..., 1] > 180)
     assert rows.min() > 0.8 * len(shown) and np.ptp(columns) > 3 * np.ptp(rows)

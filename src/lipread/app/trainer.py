@@ -28,7 +28,7 @@ class Trainer:
         return dict(self._runs[profile][1]) if profile in self._runs else {"state": "idle"}
 
     def start(self, profile: str, minutes: float) -> None:
-        require_extra("train", "torch", "onnx")
+        require_extra("train")
         recordings = self._profiles.recordings(profile)
         if not 0 < minutes <= MAX_MINUTES:
             raise LipreadError(f"train for more than 0 and at most {MAX_MINUTES} minutes")

@@ -27,7 +27,7 @@ from lipread.video.picture import Box, Picture
 from lipread.video.source import Video
 from lipread.voice import write_voice
 from lipread.writers.cues import cue_segments, cues
-from lipread.writers.video import write_captioned, write_playable
+from lipread.writers.video import write_copy
 
 MAX_UPLOADS = 20
 THUMBNAIL_SIDE = 96
@@ -92,9 +92,9 @@ class Upload:
                 )
             with replacing(self.copy_of(kind)) as scratch:
                 if transcript:
-                    write_captioned(self.video, scratch, cues(transcript), progress)
+                    write_copy(self.video, scratch, cues(transcript), progress)
                 else:
-                    write_playable(self.video, scratch, progress)
+                    write_copy(self.video, scratch, (), progress, quick=True)
             return []
 
         self._start(kind, work)

@@ -51,6 +51,8 @@ def _options(
 def main() -> None:
     # Our matrices are small, and idle BLAS threads spin on the cores that decode video.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # After Ctrl-C the pool's tracker frees its locks, as it is meant to, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:
             setattr(sys, stream, Path(os.devnull).open("w"))  # noqa: SIM115

@@ -10,7 +10,7 @@ from lipread.cli import options
 from lipread.cli.console import exit_if, progress, say, say_each
 from lipread.cli.options import Format
 from lipread.cli.outputs import TextWriter, check_ending, expanded, format_for, protect_results, targets_for
-from lipread.errors import LipreadError, TextError, VideoError
+from lipread.errors import LipreadError, TextError, VideoError, require_extra
 
 
 def label(
@@ -68,27 +68,21 @@ def evaluate(
     """Score a model on labelled videos."""
     from lipread import evaluation
     from lipread.corpus.metrics import confusions
-    from lipread.corpus.recordings import find_recordings, fingerprint
     from lipread.reader import load
 
     if chosen_format not in (Format.txt, Format.json):
         raise LipreadError("evaluate writes txt or json")
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise LipreadError(f"{plot}: a plot must be a .png, .svg or .pdf file")
-    protect_results([plot] if plot else [], [], force)
-    recordings = find_recordings(data)
+    if plot:
+        require_extra("plot")
+        protect_results([plot], [], force)
     reader = load(
         model, grammar=grammar, open_vocabulary=open_vocabulary, bias=bias, guess=guess, mouth_only=mouth_only
     )
-    trained_on = reader.model.trained_on()
-    if seen := sum(fingerprint(recording.video) in trained_on for recording in recordings):
-        say(f"The model was trained on {seen} of these {len(recordings)} videos, so the figures flatter it.")
-    sources = {take.source for take in reader.model.takes}
-    if taught := sum(fingerprint(recording.video) in sources for recording in recordings):
-        say(f"{taught} of these {len(recordings)} videos are the model's own takes, so the figures flatter it.")
     with progress("Scoring") as show:
-        scored = evaluation.evaluate(reader, recordings, phonemes, show)
-    say_each([*scored.errors, *scored.skipped])
+        scored = evaluation.evaluate(data, reader, phonemes=phonemes, progress=show)
+    say_each([*scored.errors, *scored.warnings])
     summary = scored.summary()
     print(json.dumps(summary) if chosen_format == Format.json else _table(summary))
     if plot:

@@ -14,7 +14,7 @@ from lipread.errors import require_extra
 
 if TYPE_CHECKING:
     from lipread.model.file import Model
-    from lipread.training.run import Trained
+    from lipread.training.verdict import Trained
 
 ModelOutput = Annotated[Path, Option("--output", metavar="M", help="The model file to write.")]
 
@@ -125,10 +125,8 @@ def train(
     force: options.Force = False,
 ) -> None:
     """Train on recordings of a person, or on a corpus. If stopped, run it again to resume."""
-    require_extra("train", "torch", "onnx")
+    require_extra("train")
     from lipread.corpus.recordings import find_recordings
-    from lipread.language.grammar import Grammar
-    from lipread.model.file import Model
     from lipread.training import run
     from lipread.training.options import TrainOptions
 
@@ -136,15 +134,7 @@ def train(
     sources = [path for recording in recordings for path in (recording.video, recording.labels)]
     plot = output.with_name(f"{output.name}.png")
     protect([output, plot], [*sources, grammar], replace=force or _same(start, output))
-    chosen = TrainOptions(
-        start=None if start == "none" else Model.load(start),
-        minutes=minutes,
-        steps=steps,
-        grammar=Grammar.load(grammar) if grammar else None,
-        hold_out=tuple(hold_out or ()),
-        credit=credit,
-        seed=seed,
-    )
+    chosen = TrainOptions.given(start, minutes, steps, grammar, hold_out or (), credit, seed)
     with progress("Preparing") as show:
         corpus = chosen.prepared(recordings, mouth_only, show)
     say_each(corpus.skipped)

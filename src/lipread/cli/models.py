@@ -84,7 +84,7 @@ def get(
             install_voice(name, show)
         say(f"Installed {name}. Speak with `--voice {name}`.")
         return
-    require_extra("train", "torch", "onnx")
+    require_extra("train")
     if not accept_licence and not (sys.stdin and confirm("Accept these terms and download it?", err=True)):
         raise LipreadError("nothing was downloaded; --accept-licence accepts the terms without asking")
     from lipread.training.avsr.conversion import install
@@ -103,7 +103,7 @@ def import_checkpoint(
     exact: Exact = False,
 ) -> None:
     """Convert an Auto-AVSR checkpoint into a named model."""
-    require_extra("train", "torch", "onnx")
+    require_extra("train")
     terms = "The checkpoint's own. Published ones are for non-commercial research."
     from lipread.training.avsr.conversion import convert
 

@@ -41,7 +41,7 @@ Side = Annotated[int, Option(min=32, max=1024, help="The size of VGG's input.")]
 
 
 def _study(context: Context, data: list[Path], output: Path, limit: int | None, script: Path | None = None) -> "Study":
-    require_extra("train", "torch", "sklearn", "huggingface_hub", "safetensors")
+    require_extra("papers")
     from lipread.papers.study import Study
 
     # The folder remembers the command that filled it, so that the same one may resume there.

@@ -19,7 +19,7 @@ from lipread.cli.outputs import (
     protect_results,
     targets_for,
 )
-from lipread.errors import LipreadError, VideoError
+from lipread.errors import LipreadError, VideoError, require_extra
 from lipread.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ def read(
     protect_results([target for target in targets if target], [*videos, grammar, bias], force)
     if not chosen_format:
         check_ending(output, PICTURES)
+    if Path(output or "").suffix.lower() == ".png":
+        require_extra("plot")
     reader = load(
         model, grammar=grammar, open_vocabulary=open_vocabulary, bias=bias, guess=guess, mouth_only=mouth_only
     )
@@ -102,16 +104,16 @@ def _transcripts(reader: "Reader", videos: list[str]) -> Iterator[Transcript | L
 
 def _write_picture(reader: "Reader", transcript: Transcript, target: Path) -> None:
     if target.suffix.lower() == ".png":
-        from lipread.writers.reading_plot import plot_reading
+        from lipread.cli.reading_plot import plot_reading
 
         plot_reading(target, reader, transcript)
     else:
         from lipread.files import replacing
         from lipread.writers.cues import cues
-        from lipread.writers.video import write_captioned
+        from lipread.writers.video import write_copy
 
         with replacing(target) as scratch:
-            write_captioned(transcript.file, scratch, cues(transcript))
+            write_copy(transcript.file, scratch, cues(transcript))
 
 
 def app(

@@ -54,7 +54,7 @@ def _report(error: BaseException | None) -> None:
 
 
 def _speaker(name: str) -> Callable[[str], None]:
-    require_extra("talk", "sounddevice")
+    require_extra("talk")
     from lipread.speech.natural import natural_voice
 
     try:
@@ -69,7 +69,7 @@ def _speaker(name: str) -> Callable[[str], None]:
 
 
 def _typist() -> Callable[[str], None]:
-    require_extra("talk", "pynput")
+    require_extra("talk")
     try:
         from pynput.keyboard import Controller
 

@@ -13,6 +13,7 @@ from lipread.arrays import Floats
 from lipread.corpus.alignments import UNKNOWN, TimedWord
 from lipread.language.phonemes import PHONEME_IDS, PHONEMES
 from lipread.language.pronunciations import pronunciations
+from lipread.language.sphinx import utf8_paths
 from lipread.model.calibration import logistic
 from lipread.transcript import Phoneme
 
@@ -33,7 +34,9 @@ STRAY_SOUNDS = {f"~{name.lower()}": name for name in PHONEMES[1:]}
 
 class Aligner:
     def __init__(self) -> None:
-        self._decoder = Decoder(lm=None, dict=None, bestpath=False, fwdflat=False, loglevel="FATAL")
+        with utf8_paths():
+            # Windows maps files through a call that no locale makes take UTF-8.
+            self._decoder = Decoder(lm=None, dict=None, bestpath=False, fwdflat=False, mmap=False, loglevel="FATAL")
         self._known: set[str] = set(STRAY_SOUNDS)
         self._script: str | None = None
         for word, phoneme in STRAY_SOUNDS.items():
@@ -48,7 +51,7 @@ class Aligner:
                 text="\n".join([*[script] * repeats, *STRAY_SOUNDS]), add_start=True, discount_mass=SURPRISE
             )
             model.compute()
-            with tempfile.TemporaryDirectory() as folder:
+            with tempfile.TemporaryDirectory() as folder, utf8_paths():
                 with Path(folder, "script.arpa").open("w", encoding="utf-8") as file:
                     model.write(file)
                 self._decoder.add_lm_file("script", file.name)

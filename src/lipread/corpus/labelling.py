@@ -16,6 +16,7 @@ from lipread.files import StrPath
 from lipread.language.scripts import read_script, sentences_in
 from lipread.parallel import Progress, in_processes, no_progress
 from lipread.transcript import Segment, Transcript, Word
+from lipread.video.given import GivenVideo, on_disk
 from lipread.video.sound import Sound, sound_of
 from lipread.video.source import player_offset
 
@@ -29,11 +30,12 @@ PARALLEL_FROM_S = 60
 DOUBTFUL_BELOW = 0.5
 
 
-def label(video: StrPath, script: StrPath | None = None, progress: Progress = no_progress) -> Transcript:
+def label(video: GivenVideo, script: StrPath | None = None, progress: Progress = no_progress) -> Transcript:
     """Time a script's words by the video's sound. Speech that is not in it gives segments with no words."""
     sentences = read_script(script) if script else []
-    with sound_of(video) as sound:
+    with on_disk(video) as video, sound_of(video) as sound:
         words, recognised = label_sound(sound, sentences, progress)
+        offset = player_offset(video)
     if not words:
         raise VideoError(f"{video}: no speech can be heard in it")
     groups: list[list[TimedWord]] = []
@@ -48,7 +50,7 @@ def label(video: StrPath, script: StrPath | None = None, progress: Progress = no
     warnings += [f'with no script, Whisper heard: "{text.strip()}"' for text in recognised]
     if kept < written:
         warnings.append(f"labelled {kept} words; the script has {written}")
-    return Transcript(str(video), sound.duration, segments, tuple(warnings), player_offset(video))
+    return Transcript(str(video), sound.duration, segments, tuple(warnings), offset)
 
 
 def needs_correcting(transcript: Transcript, script: StrPath | None) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lipread.errors import LipreadError
-from lipread.files import StrPath, visible
+from lipread.files import StrPath, path_of, visible
 from lipread.video.source import find_videos
 
 FINGERPRINT_BYTES = 65_536
@@ -28,13 +28,16 @@ class Recording:
         return self.video.absolute().parent.name
 
 
-def find_recordings(paths: Iterable[StrPath], script: StrPath | None = None) -> list[Recording]:
+def find_recordings(paths: StrPath | Iterable[StrPath], script: StrPath | None = None) -> list[Recording]:
     """Every video at or below the paths, with the labels beside it or in GRID's `alignments` folder."""
-    if script and not Path(script).is_file():
+    if script and not Path(path_of("the script", script)).is_file():
         raise LipreadError(f"{script}: no such file")
     recordings: dict[Path, Recording] = {}
     beside = _Beside()
-    for path in map(Path, paths):
+    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]
+    if not listed:
+        raise LipreadError("no videos or folders were given")
+    for path in (Path(path_of("the data", path)) for path in listed):
         if not path.exists():
             raise LipreadError(f"{path}: no such file or folder")
         videos = list(find_videos(path))

@@ -3,35 +3,44 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from lipread.arrays import Floats
 from lipread.errors import ModelError, require_extra
-from lipread.video.sound import SAMPLE_RATE, Sound
+from lipread.runtime import CPU, runtime
+from lipread.video.sound import Sound
 
+DEFAULT = "openai/whisper-base"
+ENGLISH_ONLY_END = 50256
 WINDOW_S = 30
 
 
 @cache
 def recogniser() -> Callable[[Floats], str]:
-    require_extra("transcribe", "torch", "transformers")
+    require_extra("transcribe")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
+    quiet = runtime().SessionOptions()
+    quiet.log_severity_level = 4
+    from onnx_asr import load_model
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    name = os.environ.get("LIPREAD_WHISPER", "openai/whisper-base")
+    name = os.environ.get("LIPREAD_WHISPER", DEFAULT)
+    # OpenAI publishes PyTorch weights alone; these are the same ones, converted.
+    source = ("whisper", name) if Path(name).is_dir() else (name.replace("openai/", "onnx-community/"), None)
     try:
-        processor = WhisperProcessor.from_pretrained(name)
-        model = WhisperForConditionalGeneration.from_pretrained(name, use_safetensors=True)
-    except OSError as error:
-        raise ModelError(f"cannot fetch the speech recogniser {name}; go online, or give a script") from error
-
-    def recognise(samples: Floats) -> str:
-        features = processor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        tokens = model.generate(features, language="en", max_new_tokens=200)
-        return str(processor.batch_decode(tokens, skip_special_tokens=True)[0])
-
-    return recognise
+        whisper = load_model(*source, sess_options=quiet, providers=[CPU])
+    except Exception as error:
+        raise ModelError(
+            f"cannot load {name}: it must be an ONNX Whisper, and its first use needs the internet; or give a script"
+        ) from error
+    asr: Any = whisper.asr
+    prompt = "en"
+    if asr._eos_token_id == ENGLISH_ONLY_END:
+        # These models say nothing if told a language and a task, and onnx-asr has no option to leave those out.
+        asr._transcribe_input, prompt = asr._transcribe_input[:, :2], "notimestamps"
+    return lambda samples: str(whisper.recognize(samples.astype(np.float32), sample_rate=16_000, language=prompt))
 
 
 def transcribe(sound: Sound, stretches: list[tuple[float, float]]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipread.arrays import Floats, Pixels
+from lipread.arrays import Floats, Pixels, unit
 from lipread.video.crops import STEADY
 
 CELL_ROWS, CELL_COLUMNS = range(20, 53, 8), range(20, 61, 8)
@@ -31,10 +31,6 @@ def _pooling(centres: range, pixels: int) -> Floats:
     """(cells, pixels). Cells fade into their neighbours, so that a shift of a pixel or two changes little."""
     distances = np.abs(np.array(centres)[:, None] - np.arange(pixels))
     return np.asarray((1 - distances / centres.step).clip(0), np.float32)
-
-
-def unit(rows: Floats) -> Floats:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6))
 
 
 class Whitening:

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lipread.arrays import Floats
+from lipread.arrays import Floats, unit
 from lipread.decoding.movement import trimmed
-from lipread.decoding.take_features import Whitening, frame_features, unit, warped_distances
+from lipread.decoding.take_features import Whitening, frame_features, warped_distances
 from lipread.model.outputs import Runner
 from lipread.model.takes import Take
 from lipread.video.crops import STEADY, Views

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipread.arrays import Flags, Floats
+from lipread.arrays import Flags, standardised
 from lipread.decoding.movement import LIPS, cells_of
 from lipread.video.crops import Views
 
@@ -18,7 +18,7 @@ PLAIN_JUMP, SLIGHT_JUMP = (3.0, 0.06), (1.5, 0.03)
 def hidden(views: Views) -> Flags:
     """The frames in which something is in front of the mouth, or the picture has gone."""
     lips = cells_of(views)[LIPS]
-    contrast, level, units = lips.std(axis=(1, 2)), lips.mean(axis=(1, 2)), _unit(lips)
+    contrast, level, units = lips.std(axis=(1, 2)), lips.mean(axis=(1, 2)), standardised(lips)
     likeness = np.sort(units @ units[:: 1 + len(units) // SAMPLE_FRAMES].T)
     unlike = likeness[:, int((1 - LIKE_SHARE) * likeness.shape[1])] < MIN_LIKENESS
     flat = contrast < max(MIN_CONTRAST_SHARE * float(np.median(contrast)), BLANK_CONTRAST)
@@ -31,9 +31,3 @@ def jumps(views: Views, size: tuple[float, float] = PLAIN_JUMP) -> Flags:
     found = np.zeros(len(views), bool)
     found[1:-2] = changes[1:-1] > np.maximum(size[0] * np.maximum(changes[:-2], changes[2:]), size[1])
     return found
-
-
-def _unit(cells: Floats) -> Floats:
-    rows = cells.reshape(len(cells), -1)
-    rows = rows - rows.mean(axis=1, keepdims=True)
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
-from lipread.language.pronunciations import sphinx_file
+from lipread.language.sphinx import sphinx_file, utf8_paths
 
 BEGIN, FINISH = "<s>", "</s>"
 History = tuple[str, str]
@@ -22,7 +22,8 @@ def _trigrams() -> Any:
     from pocketsphinx import NGramModel, set_loglevel
 
     set_loglevel("FATAL")
-    return NGramModel.readfile(str(sphinx_file("en-us.lm.bin")))
+    with utf8_paths():
+        return NGramModel.readfile(str(sphinx_file("en-us.lm.bin")))
 
 
 class English:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from os import PathLike
 
 from lipread.errors import TextError
 from lipread.files import StrPath, read_text
@@ -20,6 +21,7 @@ PARAGRAPH_SENTENCES, PARAGRAPH_WORDS = 3, 40
 MAX_SENTENCE_WORDS = 150
 JSGF_SIGNS = re.compile(r"\A\s*#\s*JSGF|^[ \t]*(public\s*)?<[^<>\n]+>\s*=", re.IGNORECASE | re.MULTILINE)
 JSGF_SYNTAX = re.compile(r"<[^<>\n]*>|//.*|[=+]|^[ \t]*(#.*|grammar .*|public)", re.MULTILINE)
+GivenGrammar = StrPath | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -148,3 +150,12 @@ def _without_empty_arcs(arcs: list[Arc]) -> tuple[Arc, ...]:
     if not any(arc.target == END for arc in kept):
         raise TextError("allows no sentence with a word in it")
     return tuple(kept)
+
+
+def grammar_of(given: GivenGrammar, language: str = ENGLISH) -> Grammar:
+    if isinstance(given, str | PathLike):
+        return Grammar.load(given, language)
+    lines = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(line, str) for line in lines):
+        raise TextError("a grammar is a file's path, or a list of sentences, each a string")
+    return Grammar.of_text("\n".join(lines), language)

@@ -1,7 +1,11 @@
 """English numerals and amounts, spelt out as people say them."""
 
 import re
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
 
 CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 SCALES = {"k": "thousand", "m": "million", "bn": "billion", "b": "billion"}
@@ -26,10 +30,20 @@ def spelt_out(text: str) -> str:
     return NUMERAL.sub(lambda match: f" {'minus ' if match['minus'] else ''}{_numeral(match)} ", text)
 
 
-def _words(number: int | str, **form: Any) -> str:
-    from num2words import num2words
+@cache
+def speller(language: str) -> "RbnfEngine | None":
+    """Unicode's rules for spelling out numbers, if it has them for the language."""
+    from unicode_rbnf import RbnfEngine
 
-    return str(num2words(int(number), **form))
+    return RbnfEngine.for_language(language) if language in RbnfEngine.get_supported_languages() else None
+
+
+def in_words(number: int | str, purpose: str = "CARDINAL", language: str = "en") -> str:
+    from unicode_rbnf import FormatPurpose
+
+    rules = speller(language)
+    assert rules
+    return rules.format_number(int(number), FormatPurpose[purpose]).text.replace("〇", "零")
 
 
 def _numeral(match: re.Match[str]) -> str:
@@ -37,29 +51,31 @@ def _numeral(match: re.Match[str]) -> str:
         return _fraction(match["units"], int(match["above"]), int(match["below"]))
     if match["hour"]:
         minute = int(match["minute"])
-        return f"{_words(match['hour'])} " + (("oh " * (minute < 10) + _words(minute)) if minute else "o'clock")
+        return f"{in_words(match['hour'])} " + (("oh " * (minute < 10) + in_words(minute)) if minute else "o'clock")
     if match["decade"]:
-        return re.sub("y$", "ie", _words(match["decade"], to="year")) + "s"
+        return re.sub("y$", "ie", in_words(match["decade"], "YEAR")) + "s"
     return _amount(match["currency"], match["whole"] or "", match["decimals"], bool(match["ordinal"]), match["scale"])
 
 
 def _fraction(units: str | None, above: int, below: int) -> str:
     if above >= below:
-        return " ".join(_words(number) for number in (units, above, below) if number)
-    one = _words(below, to="ordinal").removeprefix("one ")
+        return " ".join(in_words(number) for number in (units, above, below) if number)
+    one = in_words(below, "ORDINAL").removeprefix("one ")
     name = PARTS.get(below, (one, f"{one}s"))[above > 1]
-    return f"{_words(units)} and {'a' if above == 1 else _words(above)} {name}" if units else f"{_words(above)} {name}"
+    if units:
+        return f"{in_words(units)} and {'a' if above == 1 else in_words(above)} {name}"
+    return f"{in_words(above)} {name}"
 
 
 def _amount(currency: str | None, written: str, decimals: str | None, ordinal: bool, scale: str | None) -> str:
     digits = written.replace(",", "")
     if not digits or len(digits) > MAX_DIGITS or (digits[0] == "0" and len(digits) > 1):
-        words = list(map(_words, digits))
+        words = list(map(in_words, digits))
     else:
         is_year = not currency and not decimals and len(written) == 4 and 1100 <= int(digits) < 2100
-        words = [_words(digits, to="ordinal" if ordinal else "year" if is_year else "cardinal")]
+        words = [in_words(digits, "ORDINAL" if ordinal else "YEAR" if is_year else "CARDINAL")]
     unit = [CURRENCIES[currency] + ("" if digits == "1" and not scale else "s")] if currency else []
     if digits and decimals and currency and len(decimals) == 2 and not scale:
-        return " ".join([*words, *unit, *([_words(decimals)] if int(decimals) else [])])
-    words += ["point", *map(_words, decimals)] if decimals else []
+        return " ".join([*words, *unit, *([in_words(decimals)] if int(decimals) else [])])
+    words += ["point", *map(in_words, decimals)] if decimals else []
     return " ".join([*words, *([SCALES.get(scale, scale)] if scale else []), *unit])

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 from lipread.errors import TextError
 from lipread.language.phonemes import Lexicon, Pronunciation
+from lipread.language.sphinx import sphinx_file
 
 BRITISH = {"z": "Z EH D"}
 MIN_PART_LETTERS = 4
@@ -22,13 +21,6 @@ SPELLING = dict(
     ).split(",")
 )
 SPELLING_PATTERN = re.compile("|".join(sorted(SPELLING, key=len, reverse=True)))
-
-
-def sphinx_file(name: str) -> Path:
-    # Found without importing the package, which reading with a grammar does not need.
-    spec = find_spec("pocketsphinx")
-    assert spec and spec.origin
-    return Path(spec.origin).parent / "model" / "en-us" / name
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from lipread.errors import TextError
-from lipread.language.numerals import MAX_DIGITS, spelt_out
+from lipread.language.numerals import MAX_DIGITS, in_words, speller, spelt_out
 from lipread.transcript import HAN_CHARACTER
 
 ENGLISH = "en"
@@ -29,10 +29,8 @@ def spoken_words(text: str, language: str = ENGLISH) -> list[str]:
 
 def _foreign_words(text: str, language: str) -> list[str]:
     """Each Chinese character counts as a word."""
-    from num2words import CONVERTER_CLASSES, num2words
-
     plain = unicodedata.normalize("NFKC", text).casefold()
-    if language not in CONVERTER_CLASSES and (digits := DIGITS.search(plain)):
+    if (digits := DIGITS.search(plain)) and not speller(language):
         raise TextError(f'"{digits[0]}" cannot be spelt out in this language; write it as it is said')
-    plain = DIGITS.sub(lambda digits: f" {num2words(int(digits[0]), lang=language)} ", plain)
+    plain = DIGITS.sub(lambda digits: f" {in_words(digits[0], language=language)} ", plain)
     return WORD.findall(HAN_CHARACTER.sub(r" \g<0> ", plain))

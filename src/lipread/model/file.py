@@ -127,6 +127,13 @@ def stored_base(base: Base) -> tuple[Path, Network]:
     )
 
 
+GivenModel = Model | StrPath | None
+
+
+def model_of(given: GivenModel) -> Model:
+    return given if isinstance(given, Model) else Model.load(given)
+
+
 def _take_saved(take: Take, place: str, network: Network, members: dict[str, bytes]) -> dict[str, Any]:
     """Adds the take's contents to `members`, and gives its description."""
     views, embedding = {}, take.embeddings.get(network.identity) if network.base else None

@@ -42,6 +42,7 @@ class Outputs(ABC):
         return replace(self, **{name: values[frames] for name, values in self._arrays().items()})
 
     def followed_by(self, later: Sequence[Self]) -> Self:
+        """These outputs, and then those."""
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in (self, *later)]) for name in self._arrays()
         }

@@ -53,6 +53,8 @@ def default_name() -> str:
 
 def locate(model: StrPath | None) -> Path:
     """The file of a model given by name or by path. With neither, the default's."""
+    if not isinstance(model, str | os.PathLike | None):
+        raise ModelError(f"a model is a Model, a name or a path, not {type(model).__name__}")
     name = default_name() if model is None else os.fspath(model)
     if name == BUNDLED:
         return BUNDLED_FILE

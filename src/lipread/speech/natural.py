@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from lipread.arrays import Floats
-from lipread.engines.runtime import session
 from lipread.errors import ModelError
 from lipread.model import store
 from lipread.model.catalogue import NATURAL, VOICE_GRAPH, VOICE_SETTINGS, VOICES
 from lipread.model.fetching import install_voice
 from lipread.parallel import Progress, cores, no_progress
+from lipread.runtime import session
 from lipread.speech.phonemising import phonemised
 from lipread.transcript import Word
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from lipread.engines.runtime import runtime
+from lipread.runtime import runtime
 
 _espeak_lock = threading.Lock()
 

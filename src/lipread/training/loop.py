@@ -15,6 +15,7 @@ from torch import Tensor, distributed, nn
 
 from lipread.parallel import Progress
 from lipread.training.checkpoints import save_checkpoint
+from lipread.training.devices import distributed_back_end
 
 WARM_UP, COOL_DOWN = 0.04, 0.7
 MAX_GRADIENT = 2.0
@@ -55,7 +56,7 @@ def process_group() -> Iterator[None]:
     if "RANK" not in os.environ:
         yield
         return
-    distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    distributed.init_process_group(distributed_back_end())
     try:
         yield
     finally:

@@ -2,29 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lipread.corpus.examples import Example
 from lipread.corpus.recordings import fingerprint
-from lipread.model.file import Model
 from lipread.model.network import AVSR
 from lipread.parallel import Progress, no_progress
 from lipread.teaching import with_takes
 from lipread.training.avsr.adaptation import adapt
-from lipread.training.loop import Curve, is_leader, process_group
+from lipread.training.loop import is_leader, process_group
 from lipread.training.options import Fitted, TrainOptions
 from lipread.training.small.fitting import fit
 from lipread.training.splitting import check_speakers
-from lipread.training.verdict import Verdict, judged
+from lipread.training.verdict import Trained, judged
 
 Fitter = Callable[[list[Example], TrainOptions, Progress], Fitted]
-
-
-@dataclass(frozen=True)
-class Trained:
-    model: Model
-    curve: Curve
-    verdict: Verdict
 
 
 def train(

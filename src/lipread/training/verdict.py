@@ -37,6 +37,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Verdict:
+    """How the model did, before and after, on the sentences kept back."""
+
     minutes: float
     videos: int
     left_out: int
@@ -49,6 +51,7 @@ class Verdict:
 
     @property
     def useful(self) -> bool:
+        """Whether it reads its words, or chooses among its sentences, well enough to recommend."""
         return bool(self.after and (self.after.word_error <= FAIR_WORD_ERROR or self.after.chosen_right >= GOOD_CHOICE))
 
     @property
@@ -61,6 +64,7 @@ class Verdict:
         return self.after.chosen_right < self.before.chosen_right
 
     def lines(self) -> list[str]:
+        """The figures, what the model is good for, and the next step."""
         kept = f"Kept {self.minutes:.1f} minutes of speech from {self.videos} videos; left out {self.left_out} videos."
         lag = [] if self.lag_s is None else [f"The picture lags the sound by {self.lag_s * 1000:.0f} ms; allowed for."]
         if self.after is None:
@@ -104,6 +108,16 @@ class Verdict:
             "Good for: nothing yet; it cannot tell this person's sentences apart.",
             "Next: record ten minutes or more in even light, or teach a few phrases with `lipread teach`.",
         ]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A trained `model`, which is not yet saved; its training `curve`; the `verdict`; and what was `skipped`."""
+
+    model: Model
+    curve: list[dict[str, float]]
+    verdict: Verdict
+    skipped: tuple[str, ...] = ()
 
 
 def judged(

@@ -1,18 +1,15 @@
 """Finding faces and their landmarks in one picture, with MediaPipe's models."""
 
-import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from lipread.arrays import Complexes, Floats, Pixels
+from lipread.arrays import Complexes, Floats, Pixels, standardised
 from lipread.files import DATA
-from lipread.video.picture import Box, Picture, standardised
+from lipread.runtime import session
+from lipread.video.picture import Box, Picture
 from lipread.video.steadying import moves_between
 
 MIN_DETECTION_LOGIT = 0.0
@@ -164,54 +161,19 @@ def _anchors(detector: Detector) -> Complexes:
     return np.concatenate(layers)
 
 
-_per_thread = threading.local()
-_loading = threading.Lock()
-
-
 def _run(name: str, patch: Pixels, low: float) -> list[Floats]:
     """Run a model on a grey patch whose range is stretched to `low`..1, which helps in dim light."""
     sample = patch[::4, ::4]
     darkest = int(sample.min())
     gain = (1 - low) / max(int(sample.max()) - darkest, MIN_CONTRAST)
     grey = patch * np.float32(gain) + np.float32(low - darkest * gain)
-    return _invoke(name, np.stack([grey] * 3, axis=-1))
+    return _invoke(name, grey[..., None] if name != FAR.name else np.stack([grey] * 3, axis=-1))
 
 
-def _invoke(name: str, colours: Floats) -> list[Floats]:
-    if not hasattr(_per_thread, name):
-        setattr(_per_thread, name, _load(name))
-    interpreter, source, results = getattr(_per_thread, name)
-    interpreter.set_tensor(source, colours[None])
-    interpreter.invoke()
-    return [interpreter.get_tensor(result) for result in results]
+def _invoke(name: str, picture: Floats) -> list[Floats]:
+    return list(_model(name).run(None, {"picture": picture[None]}))
 
 
-def _load(name: str) -> tuple[Any, int, list[int]]:
-    from ai_edge_litert.interpreter import Interpreter
-
-    with _loading, _native_errors_hidden():
-        interpreter = Interpreter(model_content=(DATA / "face" / f"{name}.tflite").read_bytes(), num_threads=1)
-        interpreter.allocate_tensors()
-    results = [output["index"] for output in interpreter.get_output_details()]
-    return interpreter, interpreter.get_input_details()[0]["index"], results
-
-
-_announced = False
-
-
-@contextmanager
-def _native_errors_hidden() -> Iterator[None]:
-    # LiteRT announces its CPU delegate once, from C, and has no setting to stop that.
-    global _announced
-    if _announced:
-        yield
-        return
-    _announced = True
-    original, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
-        os.close(nowhere)
+@cache
+def _model(name: str) -> Any:
+    return session(DATA / "face" / f"{name}.onnx")

@@ -12,7 +12,7 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorRange, VideoReformatter
 from PIL import Image
 
-from lipread.arrays import Floats, Pixels
+from lipread.arrays import Pixels
 from lipread.errors import VideoError
 
 LUMA_FIRST = frozenset(
@@ -76,6 +76,7 @@ class Picture:
     @classmethod
     def of(cls, pixels: Pixels, time: float) -> "Picture":
         """pixels: (height, width) grey or (height, width, 3) RGB."""
+        pixels = np.asarray(pixels)
         if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size:
             raise VideoError(f"a frame must be grey or RGB bytes, not {pixels.dtype} of shape {pixels.shape}")
         layout = "gray" if pixels.ndim == 2 else "rgb24"
@@ -147,10 +148,3 @@ class Picture:
             size = (frame.width, frame.height)
             self._grey = Image.frombuffer("L", size, plane, "raw", "L", plane.line_size, 1)  # type: ignore[arg-type]
         return self._grey
-
-
-def standardised(pixels: Pixels | Floats) -> Floats:
-    """The pixels as a unit vector, so that the dot product of two is their correlation."""
-    centred = pixels.astype(np.float32).ravel()
-    centred -= centred.mean()
-    return centred / (float(np.linalg.norm(centred)) + 1e-3)

@@ -2,7 +2,6 @@
 
 import textwrap
 from functools import lru_cache
-from pathlib import Path
 
 import av
 import numpy as np
@@ -10,6 +9,7 @@ from av.video.reformatter import ColorRange, ColorTrc
 from PIL import Image, ImageDraw, ImageFont
 
 from lipread.arrays import Floats
+from lipread.files import DATA
 from lipread.video.picture import Layout
 
 CAPTION_SHARE = 0.06
@@ -59,7 +59,5 @@ def _masks(
 
 @lru_cache(4)
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    # Matplotlib's copy of DejaVu covers far more scripts than Pillow's own font.
-    from matplotlib import get_data_path
-
-    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)
+    # DejaVu covers far more scripts than Pillow's own font.
+    return ImageFont.truetype(DATA / "font" / "DejaVuSans.ttf", size)

@@ -31,16 +31,13 @@ SMPTE_170M = 6
 Packets = Iterator[av.Packet[Any]]
 
 
-def write_captioned(source: StrPath, output: Path, captions: Sequence[Cue], progress: Progress = no_progress) -> None:
+def write_copy(
+    source: StrPath, output: Path, captions: Sequence[Cue] = (), progress: Progress = no_progress, quick: bool = False
+) -> None:
+    """With no sound. A quick copy is coarser, and any browser can play it."""
     # An absolute path, which FFmpeg cannot take for a URL.
     with av.open(output.absolute(), "w") as container:
-        _write(container, _encoded(container, Video(source, progress=progress), captions))
-
-
-def write_playable(source: StrPath, output: Path, progress: Progress = no_progress) -> None:
-    """A quick copy that any browser can play."""
-    with av.open(output.absolute(), "w") as container:
-        _write(container, _encoded(container, Video(source, progress=progress), (), quick=True))
+        _write(container, _encoded(container, Video(source, progress=progress), captions, quick))
 
 
 def write_voiced(source: StrPath, output: Path, sound: Path) -> None:

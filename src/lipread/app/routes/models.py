@@ -45,7 +45,7 @@ class Models:
         """The page has shown the terms, and been told to go on."""
         if (name := request.path_params["name"]) not in CATALOGUE:
             raise HTTPException(404, "no such model is on offer")
-        require_extra("train", "torch", "onnx")
+        require_extra("train")
 
         def work(progress: Progress) -> None:
             from lipread.training.avsr.conversion import install

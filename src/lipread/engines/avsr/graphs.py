@@ -10,8 +10,8 @@ import numpy as np
 from lipread.arrays import Floats, Ints, Pixels
 from lipread.engines.avsr.inputs import stacks
 from lipread.engines.avsr.settings import Adapter
-from lipread.engines.runtime import session
 from lipread.parallel import cores, in_threads
+from lipread.runtime import session
 
 FRONTEND, ENCODER, DECODER, LANGUAGE_MODEL = "frontend.onnx", "encoder.onnx", "decoder.onnx", "lm.onnx"
 CHUNK_FRAMES = 8

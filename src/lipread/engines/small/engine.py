@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 
 from lipread.arrays import Pixels
-from lipread.engines.runtime import session
 from lipread.engines.small.outputs import OUTPUTS, STEPS_PER_FRAME, PhonemeOutputs
 from lipread.engines.small.search import SearchSettings
 from lipread.engines.small.sentences import EnglishDecoder, GrammarDecoder
@@ -14,6 +13,7 @@ from lipread.language.grammar import Grammar
 from lipread.language.phonemes import PHONEMES
 from lipread.model.file import Model
 from lipread.model.network import GRAPH, Network
+from lipread.runtime import session
 
 CHUNK_FRAMES = 400
 MAX_CONTEXT = 1000

@@ -9,7 +9,6 @@ import numpy as np
 from lipread.engines.avsr.graphs import DECODER, ENCODER, FRONTEND, LANGUAGE_MODEL
 from lipread.engines.avsr.sentences import CALIBRATION
 from lipread.engines.avsr.settings import published_search, quick_search
-from lipread.engines.runtime import gpus
 from lipread.files import DATA
 from lipread.language.tokens import language_of
 from lipread.model import store
@@ -18,6 +17,7 @@ from lipread.model.fetching import download
 from lipread.model.file import Model
 from lipread.model.network import AVSR, WEIGHTS, Base, Network
 from lipread.parallel import Progress, no_progress
+from lipread.runtime import gpus
 from lipread.training.avsr import graphs
 from lipread.training.avsr.checkpoint import read_checkpoint, read_language_model
 from lipread.training.avsr.quantising import quantise, save_graph

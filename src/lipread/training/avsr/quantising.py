@@ -11,7 +11,7 @@ import onnx
 from lipread.arrays import Floats, Ints, Pixels
 from lipread.engines.avsr.graphs import DECODER, ENCODER, LANGUAGE_MODEL, Graphs, Stepper
 from lipread.engines.avsr.settings import Shape, no_adapter
-from lipread.engines.runtime import runtime, session
+from lipread.runtime import runtime, session
 
 MAX_DRIFT = 0.05
 """The length of the change in a part's outputs, as a share of their own spread."""

@@ -13,6 +13,7 @@ from lipread.corpus.targets import phoneme_targets
 from lipread.engines.small.outputs import STEPS_PER_FRAME
 from lipread.language.phonemes import PHONEMES, SILENCE_ID
 from lipread.spectrum import SPECTRA_PER_FRAME, SPECTRUM_SIZE
+from lipread.training.small.dimming import filmed_dimly
 from lipread.video.source import FPS
 
 MEAN_SAMPLE = 100
@@ -35,6 +36,9 @@ class BatchSettings:
     max_stretch: float = 1.25
     low_rate_share: float = 0.15
     plain_low_rate_share: float = 0.1
+    dim_share: float = 0.15
+    cut_share: float = 0.25
+    """Of the natural stretches, those with a word cut out. A network that never saw a cut reads a word into it."""
     margin_frames: int = 12
     idle_share: float = 0.05
     max_idle_speed: float = 0.2
@@ -103,6 +107,7 @@ class Batches:
             return self._idle_window(speaker, random)
         parts, missing = [], settings.frames
         while missing:
+            cut = (0.0, 0.0)
             if spliced:
                 example, index = speaker.words[_pick(speaker.word_odds, random)]
                 first, last = (
@@ -120,14 +125,21 @@ class Batches:
                 margin = settings.margin_frames * (3 if random.random() < 0.15 else 1)
                 earliest = max(example.words[0].start * FPS - margin, example.start)
                 stop = min(example.words[-1].end * FPS + margin, example.stop)
+                if len(example.words) > 1 and random.random() < settings.cut_share:
+                    word = example.words[random.integers(len(example.words))]
+                    cut = (round(word.start * FPS), round(word.end * FPS) - round(word.start * FPS))
+                    stop -= cut[1]
                 start = random.uniform(earliest, max(stop - missing * speed, earliest))
             count = int(np.clip(round((stop - start) / speed), 1, missing))
-            times = start - example.start + speed * np.arange(count)
-            parts.append(_sampled(example, speaker, times, speed, low_rate))
+            times = start + speed * np.arange(count)
+            times += cut[1] * (times > cut[0] - 0.5)
+            parts.append(_sampled(example, speaker, times - example.start, speed, low_rate))
             missing -= count
         for before, after in itertools.pairwise(parts):
             _ease_cut(before.crops, after.crops)
-        return _Window(*map(np.concatenate, zip(*parts, strict=True)))
+        window = _Window(*map(np.concatenate, zip(*parts, strict=True)))
+        is_dim = random.random() < settings.dim_share
+        return window._replace(crops=filmed_dimly(window.crops, random)) if is_dim else window
 
     def _idle_window(self, speaker: Speaker, random: np.random.Generator) -> _Window:
         example, index = speaker.words[random.integers(len(speaker.words))]

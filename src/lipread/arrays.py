@@ -31,7 +31,7 @@ def true_runs(flags: Flags, max_gap: int = 0) -> list[tuple[int, int]]:
 
 
 def unit(rows: Floats) -> Floats:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6))
+    return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + 1e-6))
 
 
 def standardised(pictures: Pixels | Floats) -> Floats:

@@ -17,8 +17,8 @@ MIN_MOVEMENT_FRAMES = 2
 
 def cells_of(views: Views) -> Floats:
     """(frames, rows, columns): the log brightness of the steady crop, in coarse cells."""
-    cells = views.view(STEADY).reshape(-1, STEADY.height // CELL, CELL, STEADY.width).sum(axis=2, dtype=np.float32)
-    means = cells.reshape(*cells.shape[:2], -1, CELL) @ np.full(CELL, 1 / CELL**2, np.float32)
+    cells = views.view(STEADY).reshape(-1, STEADY.height // CELL, CELL, STEADY.width).sum(axis=2, dtype=np.uint16)
+    means = sum(cells[..., column::CELL] for column in range(CELL)) * np.float32(1 / CELL**2)
     return np.asarray(np.log(means + 8))
 
 

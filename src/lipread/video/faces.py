@@ -21,7 +21,7 @@ DETECTED_MARGIN, DETECTED_RISE = 1.65, 0.035
 """These frame a detected face about as the mesh would, which mostly saves running it twice."""
 MAX_FACES = 8
 THUMBNAIL, THUMBNAIL_SPANS, THUMBNAIL_DAMPING = (20, 24), 1.9, 2e-5
-EYES_AND_NOSE, INNER_FACE = np.s_[:, 7:18, 6:18], np.s_[6:19, 7:17]
+EYES_AND_NOSE, INNER_FACE = np.s_[:, 7:18, 6:18], np.s_[:, 6:19, 7:17]
 MAX_KEYPOINT_DISTANCE = 0.4
 """In eye spans. A mouth detected farther from the tracked one is someone else's."""
 MAX_FITS, SETTLED_DISTANCE = 5, 0.06
@@ -125,21 +125,26 @@ def locate(picture: Picture, region: Box) -> Face | None:
 
 
 def appearance_of(picture: Picture, head: Box) -> Floats:
+    return np.asarray(appearances_of([picture], [head])[0])
+
+
+def appearances_of(pictures: list[Picture], heads: list[Box]) -> Floats:
+    boxes = (Box(head.centre - 0.4j * head.across, THUMBNAIL_SPANS * head.across) for head in heads)
     return standardised(
-        picture.patch(Box(head.centre - 0.4j * head.across, THUMBNAIL_SPANS * head.across), *THUMBNAIL[::-1], True)
+        np.array([p.patch(box, *THUMBNAIL[::-1], True) for p, box in zip(pictures, boxes, strict=True)])
     )
 
 
 def inner_likeness(one: Floats, other: Floats) -> float:
     """Of two appearances, leaving out whatever is around the face."""
-    return float(np.dot(*(standardised(appearance.reshape(THUMBNAIL)[INNER_FACE]) for appearance in (one, other))))
+    return float(np.dot(*standardised(np.array([one, other]).reshape(2, *THUMBNAIL)[INNER_FACE])))
 
 
-def displacement(before: Floats, after: Floats) -> complex:
-    """How a head has moved between two appearances, in eye spans. Their likeness cannot tell how far, since one whose
-    hair stands out stays much alike over a long way."""
-    move = moves_between(np.stack([before, after]).reshape(2, *THUMBNAIL)[EYES_AND_NOSE], THUMBNAIL_DAMPING)[0]
-    return complex(move) * THUMBNAIL_SPANS / THUMBNAIL[1]
+def displacements(before: Floats, after: Floats) -> Complexes:
+    """How a head has moved between each pair of appearances, in eye spans. Their likeness cannot tell how far, since
+    one whose hair stands out stays much alike over a long way."""
+    before, after = (appearances.reshape(-1, *THUMBNAIL)[EYES_AND_NOSE] for appearances in (before, after))
+    return moves_between(before, after, THUMBNAIL_DAMPING) * (THUMBNAIL_SPANS / THUMBNAIL[1])
 
 
 def settle(picture: Picture, region: Box) -> Face | None:

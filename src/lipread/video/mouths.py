@@ -107,7 +107,7 @@ class _Mouth:
 
     def _cut(self, pictures: list[Picture], mouths: list[Box]) -> Iterator[list[Pixels]]:
         tracked = not self._settings.mouth_only
-        steady = [STEADY.cut(picture, STEADY.around(mouth)) for picture, mouth in zip(pictures, mouths, strict=True)]
+        steady = list(map(STEADY.cut, pictures, map(STEADY.around, mouths)))
         shifts = self._steadier.shifts([picture.time for picture in pictures], np.array(steady)) if tracked else []
         mouths = list(mouths)
         for frame in np.flatnonzero(shifts):

@@ -93,9 +93,15 @@ class Picture:
         """The box's content as (height, width) grey pixels; black outside the picture unless edges repeat."""
         right, down, origin = self._stored(box, width, height)
         image = self._luma()
-        corners = [origin + right * x + down * y for x in (0, width) for y in (0, height)]
-        xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
-        bounds = (int(min(xs)) - 2, int(min(ys)) - 2, int(max(xs)) + 3, int(max(ys)) + 3)
+        middle = origin + (right * width + down * height) / 2
+        x = (abs(right.real) * width + abs(down.real) * height) / 2
+        y = (abs(right.imag) * width + abs(down.imag) * height) / 2
+        bounds = (
+            int(middle.real - x) - 2,
+            int(middle.imag - y) - 2,
+            int(middle.real + x) + 3,
+            int(middle.imag + y) + 3,
+        )
         inside = (max(bounds[0], 0), max(bounds[1], 0), min(bounds[2], image.width), min(bounds[3], image.height))
         if inside[0] >= inside[2] or inside[1] >= inside[3]:
             return np.zeros((height, width), np.uint8)
@@ -109,8 +115,8 @@ class Picture:
             margin = max(abs(a - b) for a, b in zip(inside, bounds, strict=True)) // shrink + 1
             image = Image.fromarray(np.pad(np.asarray(image), margin, "edge"))
             origin += complex(shrink_x, shrink_y) * margin
-        matrix = [p.real / shrink_x for p in (right, down, origin)]
-        matrix += [p.imag / shrink_y for p in (right, down, origin)]
+        matrix = [right.real / shrink_x, down.real / shrink_x, origin.real / shrink_x]
+        matrix += [right.imag / shrink_y, down.imag / shrink_y, origin.imag / shrink_y]
         cut = image.transform((width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
         return np.frombuffer(cut.tobytes(), np.uint8).reshape(height, width)
 

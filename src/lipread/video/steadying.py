@@ -30,11 +30,8 @@ class Steadier:
     def shifts(self, times: list[float], crops: Pixels) -> list[complex]:
         """How far to move each of the next crops, in its own pixels; 0 where that is not worth doing."""
         noses = _cells(crops[NOSE])
-        moves = (
-            GAIN
-            * CELL
-            * moves_between(np.concatenate([noses[:1] if self._nose is None else self._nose, noses]), DAMPING)
-        )
+        earlier = np.concatenate([noses[:1] if self._nose is None else self._nose, noses[:-1]])
+        moves = GAIN * CELL * moves_between(earlier, noses, DAMPING)
         moves = moves.real.clip(-MAX_MOVE, MAX_MOVE) + 1j * moves.imag.clip(-MAX_MOVE, MAX_MOVE)
         self._nose, shifts = noses[-1:], []
         for time, move in zip(times, moves.tolist(), strict=True):
@@ -50,9 +47,9 @@ def _cells(pixels: Pixels) -> Floats:
     return np.asarray(cells / cells.mean(axis=(1, 2), keepdims=True))
 
 
-def moves_between(pictures: Floats, damping: float) -> Complexes:
-    """From each picture to the next, in pixels, by least squares on their slopes (Lucas and Kanade)."""
-    between, change = (pictures[1:] + pictures[:-1]) / 4, (pictures[:-1] - pictures[1:])[:, 1:-1, 1:-1]
+def moves_between(before: Floats, after: Floats, damping: float) -> Complexes:
+    """Between each pair of pictures, in pixels, by least squares on their slopes (Lucas and Kanade)."""
+    between, change = (before + after) / 4, (before - after)[:, 1:-1, 1:-1]
     slopes = np.stack(
         [between[:, 1:-1, 2:] - between[:, 1:-1, :-2], between[:, 2:, 1:-1] - between[:, :-2, 1:-1]], axis=1
     ).reshape(len(change), 2, -1)

@@ -8,6 +8,8 @@ pinned to one picture. New faces are looked for when the scene around the known 
 from collections import deque
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from lipread.arrays import Floats
 from lipread.video.faces import (
     FAR,
@@ -15,8 +17,9 @@ from lipread.video.faces import (
     NEAR,
     Face,
     appearance_of,
+    appearances_of,
     detect,
-    displacement,
+    displacements,
     inner_likeness,
     locate,
     overlap,
@@ -135,7 +138,7 @@ class Tracker:
 
     def _found_again(self, known: Face, picture: Picture) -> Face | None:
         settings, now = self._settings, appearance_of(picture, known.head)
-        move = displacement(known.appearance, now)
+        move = complex(displacements(known.appearance, now)[0])
         if (
             known.appearance @ now > settings.unmoved_likeness
             and abs(move) < settings.max_unmoved
@@ -161,13 +164,17 @@ class Tracker:
         if before.distance(after) > settings.max_glide:
             return False
         # It may have gone and come back, which a few thumbnails show for far less than landmarks cost.
-        for picture in block[SPOT_CHECK_EVERY - 1 : -2 : SPOT_CHECK_EVERY]:
-            share = (picture.time - track.seen_at) / (block[-1].time - track.seen_at)
-            now = appearance_of(picture, before.towards(after, share))
-            nearest = max(track.face.appearance, face.appearance, key=lambda end: float(end @ now))
-            if nearest @ now < settings.on_course_likeness or abs(displacement(nearest, now)) > settings.max_off_course:
-                return False
-        return True
+        spots = block[SPOT_CHECK_EVERY - 1 : -2 : SPOT_CHECK_EVERY]
+        if not spots:
+            return True
+        shares = ((picture.time - track.seen_at) / (block[-1].time - track.seen_at) for picture in spots)
+        seen = appearances_of(spots, [before.towards(after, share) for share in shares])
+        ends = np.array([track.face.appearance, face.appearance])
+        likeness = seen @ ends.T
+        return bool(
+            likeness.max(axis=1).min() >= settings.on_course_likeness
+            and np.abs(displacements(ends[likeness.argmax(axis=1)], seen)).max() <= settings.max_off_course
+        )
 
     def _advance(self, track: _Track, block: list[Picture], face: Face) -> None:
         start, started_at = track.mouth, track.seen_at

@@ -223,4 +223,4 @@ class Search:
             np.maximum.reduceat(entering, self._out_of, out=ahead[states:])
             backward[step] = ahead[states:]
         other = self._word_of != self._word_of[path][:, None]
-        return np.asarray(through.max(axis=1, where=other, initial=IMPOSSIBLE)), backward
+        return np.asarray(np.where(other, through, np.float32(IMPOSSIBLE)).max(axis=1)), backward

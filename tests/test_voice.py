@@ -99,9 +99,11 @@ def test_each_face_can_have_its_own_voice(voice, reader, frames, tmp_path):
 
 def test_an_unknown_voice_and_captions_with_no_times_are_named(reader, clip, tmp_path):
     (tmp_path / "c.txt").write_text(SENTENCE)
+    (tmp_path / "c.json").write_text('{\n"segments": [1,]}')
     for options, cause in (
         ({"voice": "nobody"}, "no such voice"),
         ({"captions": tmp_path / "c.txt"}, "holds no times"),
+        ({"captions": tmp_path / "c.json"}, "line 2: not valid JSON"),
     ):
         with pytest.raises(lipread.LipreadError, match=cause):
             lipread.write_voice(reader, clip, tmp_path / "v.wav", **options)

@@ -53,6 +53,8 @@ def _segments_in(text: str) -> list[Segment]:
             for saved in json.loads(text)["segments"]
         ]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and '"segments"' in text:
+            raise TextError(f"line {error.lineno}: not valid JSON for one video: {error.msg}") from error
         raise TextError(
             "holds no times; give subtitles (.srt or .vtt), a TextGrid, or the JSON of one video"
         ) from error

@@ -58,3 +58,8 @@ def test_the_script_has_every_phoneme_several_times():
     assert set(words) <= set(dictionary())
     counts = Counter(phoneme for word in words for phoneme in pronunciations(word)[0])
     assert min(counts[phoneme] for phoneme in PHONEMES[1:]) >= 8
+
+
+def test_hundreds_have_their_and_and_a_chinese_zero_is_the_spoken_one():
+    assert " ".join(spoken_words("101, 103rd")) == "one hundred and one one hundred and third"
+    assert "".join(spoken_words("105", "zh")) == "一百零五"

@@ -43,7 +43,9 @@ def in_words(number: int | str, purpose: str = "CARDINAL", language: str = "en")
 
     rules = speller(language)
     assert rules
-    return rules.format_number(int(number), FormatPurpose[purpose]).text.replace("〇", "零")
+    # English's verbose rules have the "and" of "one hundred and one".
+    verbose = [f"spellout-{purpose.lower()}-verbose"] if language == "en" and purpose != "YEAR" else None
+    return rules.format_number(int(number), FormatPurpose[purpose], verbose).text.replace("〇", "零")
 
 
 def _numeral(match: re.Match[str]) -> str:

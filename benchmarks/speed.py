@@ -18,6 +18,8 @@ from lipread.corpus.metrics import word_error
 from lipread.parallel import in_threads
 from lipread.video.source import Video
 
+TURNS = 5
+
 
 def peers(data, scratch):
     import peers
@@ -28,16 +30,20 @@ def peers(data, scratch):
     pipelines = {
         "lipread": (reader.read_many, clips),
         "decoding alone": (partial(in_threads, peers.decode_only), clips),
-        "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:4]),
-        "(b) face mesh and LipNet": (partial(in_threads, peers.mesh_lipnet), clips[:30]),
+        "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:5]),
+        "(b) face mesh and LipNet": (partial(in_threads, peers.mesh_lipnet), clips[:60]),
         "(c) VGG and LSTM": (partial(map, peers.vgg_lstm), clips[:1]),
     }
-    ours = None
-    for name, (pipeline, own) in pipelines.items():
-        list(pipeline(own[:2]))
-        wall, cpu = np.array(timed(lambda pipeline=pipeline, own=own: list(pipeline(own)))) / len(own) * 1000
-        ours = ours or cpu
-        print(f"{name}: {cpu:.0f} ms of CPU a clip, {cpu / ours:.2f} times ours; {wall:.0f} ms on the clock")
+    spent = {name: np.zeros(2) for name in pipelines}
+    # In turns, since a shared machine's speed drifts.
+    for turn in range(TURNS):
+        for name, (pipeline, own) in pipelines.items():
+            if not turn:
+                list(pipeline(own[:2]))
+            spent[name] += np.array(timed(lambda run=pipeline, part=own[turn::TURNS]: list(run(part)))) / len(own)
+    for name, (wall, cpu) in spent.items():
+        ratio = cpu / spent["lipread"][1]
+        print(f"{name}: {cpu * 1000:.0f} ms of CPU a clip, {ratio:.2f} times ours; {wall * 1000:.0f} ms on the clock")
 
 
 def full_hd(data, scratch):

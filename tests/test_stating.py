@@ -66,11 +66,8 @@ def test_inserted_words_are_not_stated(tmp_path):
     assert sum(inserted_word_is_stated(clip, number, tmp_path) for number, clip in enumerate(CLIPS)) <= 1
 
 
-CUT = pytest.mark.xfail(strict=True, reason="3 of the 20 words that are cut out are filled in")
-
-
 @needs_data
-@pytest.mark.parametrize("edit", [pytest.param(edit, marks=CUT if edit == "cut out" else ()) for edit in EDITS])
+@pytest.mark.parametrize("edit", EDITS)
 def test_missing_words_are_not_filled_in(reader, tmp_path, edit):
     assert sum(missing_word_is_filled_in(clip, n, edit, tmp_path, reader) for n, clip in enumerate(CLIPS)) <= 2
 

@@ -16,10 +16,8 @@ from lipread.video.mouths import CropSettings, joined, mouth_runs
 from lipread.video.picture import Box
 from lipread.video.source import Video, find_videos
 
-DIM = pytest.mark.xfail(strict=True, reason="compression erases much of the dim synthetic mouth's detail")
 
-
-@pytest.mark.parametrize("form", [pytest.param(form, marks=DIM if form == "dim" else ()) for form in FORMS])
+@pytest.mark.parametrize("form", FORMS)
 def test_each_form_of_video_reads_the_same(form, frames, tmp_path):
     transcript = lipread.read(FORMS[form](tmp_path / "vidéo 1", frames), guess=True)
     wrong = sum(word.word != said for word, said in zip(transcript.words, SENTENCE.split(), strict=True))

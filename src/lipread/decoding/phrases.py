@@ -19,7 +19,7 @@ SURELY_SPEAKING = 0.8
 CANDIDATES = 3
 OTHER_DISTANCE, OTHER_WEIGHT = 1.25, 2
 """What other phrases are taken to differ by, and how many measured ones that counts for."""
-TAUGHT_WEIGHTS = (-2.87, -27.32, 20.8)
+TAUGHT_WEIGHTS = (-3.15, -26.41, 21.57)
 MANY_PHRASES, PRIOR_SLOPE = 20, 0.4
 VOTE_SLOPE = 40.0
 MIN_CONFIDENCE = 0.7

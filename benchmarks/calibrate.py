@@ -2,8 +2,8 @@
 
     python benchmarks/calibrate.py ../shared/data bundled phrases labels
 
-The bundled model is fitted in place on its validation clips, on new faces, and on two clips of free English. The
-other parts print their weights.
+The bundled model is put in int8, and fitted in place on its validation clips, on new faces, and on two clips of
+free English. The other parts print their weights.
 """
 
 from collections import defaultdict
@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 from common import clips_in, main, samples_of, words_of
+from quantising import quantised
 from sklearn.linear_model import LogisticRegression
 
 import lipread
@@ -25,10 +26,11 @@ from lipread.model.calibration import GRAMMAR, OPEN, Calibration
 from lipread.model.store import BUNDLED_FILE
 from lipread.teaching import takes_in
 from lipread.training.small.calibrating import calibrated
-from lipread.training.splitting import split
+from lipread.training.splitting import in_turn, split
 from lipread.video.mouths import CropSettings
 
 FREE_SPEECH = ("address0.mp4", "address2.mp4")
+RANGE_CLIPS = 80
 MIN_SENTENCE = 0.65
 MIN_WORD = {GRAMMAR: 0.8, OPEN: 0.6}
 TAUGHT_COUNTS = {2: 30, 5: 15, 10: 12, 20: 3}
@@ -36,10 +38,9 @@ TAUGHT_COUNTS = {2: 30, 5: 15, 10: 12, 20: 3}
 
 
 def bundled(data, scratch):
-    reader = lipread.load("bundled")
-    training, validation = split(
-        prepare(find_recordings([data / "grid/train"]), CropSettings()).examples, (), reader.model
-    )
+    start = lipread.Model.load("bundled")
+    training, validation = split(prepare(find_recordings([data / "grid/train"]), CropSettings()).examples, (), start)
+    reader = lipread.Reader(quantised(start, [example.crops() for example in in_turn(training)[:RANGE_CLIPS]], scratch))
     known = [(example.crops(), example.text.split()) for example in validation]
     new = [
         (reader.crops(clip)[0].crops, clip.with_suffix(".txt").read_text().split())

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from lipread.training import threads
 from lipread.training.devices import best_device, distributed_back_end
 
 
@@ -34,3 +35,16 @@ def test_a_card_that_the_build_cannot_run_on_is_passed_over(card, monkeypatch):
 
     monkeypatch.setattr(torch, "ones", unsupported)
     assert best_device().type != "cuda"
+
+
+def test_threads_give_way_on_a_busy_machine_and_come_back(monkeypatch):
+    clock, counts = {"wall": 0, "cpu": 0}, []
+    monkeypatch.setattr(threads, "monotonic", lambda: clock["wall"])
+    monkeypatch.setattr(threads, "process_time", lambda: clock["cpu"])
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: counts.append((clock["wall"], count)))
+    watcher = threads.Threads()
+    for cores in [3.8] * 8 + [1.1] * 30 + [3.8] * 40:
+        clock.update(wall=clock["wall"] + 1, cpu=clock["cpu"] + cores)
+        watcher.adjust()
+    assert counts == [(12, 1), (58, 4)]

@@ -18,11 +18,12 @@ from lipread.evaluation import evaluate
 from lipread.model.network import GRAPH
 from lipread.parallel import no_progress
 from lipread.training import loop
+from lipread.training.avsr.quantising import MAX_DRIFT, drift
 from lipread.training.options import TrainOptions
 from lipread.training.run import train
 from lipread.training.small.batches import BatchSettings
 from lipread.training.small.dimming import filmed_dimly
-from lipread.training.small.export import from_model
+from lipread.training.small.export import described, from_model
 from lipread.training.small.fitting import fit
 from lipread.training.small.network import NetworkShape, middle_view
 from lipread.training.small.plan import pronounced
@@ -65,11 +66,13 @@ def test_a_stopped_run_resumes_to_the_same_weights(examples, monkeypatch):
     assert resumed.model.network.parts[GRAPH] == train(examples, options, fitter=QUICK).model.network.parts[GRAPH]
 
 
-def test_the_exported_network_is_the_trained_one(reader, examples):
-    crops = examples[0].crops()
+def test_the_exported_network_is_the_trained_one_and_the_bundled_int8_one_is_near_it(reader, examples):
+    crops, network = examples[0].crops(), from_model(reader.model).eval()
     with torch.no_grad():
-        phonemes = from_model(reader.model).eval()(middle_view(torch.from_numpy(crops)[None]))[0][0]
-    np.testing.assert_allclose(reader.outputs(crops).phonemes, phonemes, atol=2e-3)
+        phonemes, embedding, _ = (output[0].numpy() for output in network(middle_view(torch.from_numpy(crops)[None])))
+    exported = lipread.Reader(replace(reader.model, network=described(network, np.zeros((3, phonemes.shape[-1])))))
+    np.testing.assert_allclose(exported.outputs(crops).phonemes, phonemes, atol=2e-3)
+    assert drift(embedding, reader.outputs(crops).embedding) < MAX_DRIFT
 
 
 def test_validation_never_overlaps_training(examples):

@@ -19,7 +19,7 @@ SURELY_SPEAKING = 0.8
 CANDIDATES = 3
 OTHER_DISTANCE, OTHER_WEIGHT = 1.25, 2
 """What other phrases are taken to differ by, and how many measured ones that counts for."""
-TAUGHT_WEIGHTS = (-3.15, -26.41, 21.57)
+TAUGHT_WEIGHTS = (-3.15, -26.44, 21.59)
 MANY_PHRASES, PRIOR_SLOPE = 20, 0.4
 VOTE_SLOPE = 40.0
 MIN_CONFIDENCE = 0.7

@@ -3,9 +3,10 @@
 import numpy as np
 
 from lipread.arrays import Floats, Pixels, unit
-from lipread.video.crops import STEADY
 
 CELL_ROWS, CELL_COLUMNS = range(20, 53, 8), range(20, 61, 8)
+REACHED = np.s_[:, 12:60, 12:68]
+"""The pixels that those cells pool."""
 DIRECTIONS = 8
 GROUP_WEIGHTS = (0.8, 0.6, 1.0, 1.0)
 FRAMES_PER_DIRECTION, MAX_DIRECTIONS = 2, 300
@@ -18,8 +19,8 @@ STRETCH_COST = 0.05
 def frame_features(crops: Pixels, embedding: Floats) -> list[Floats]:
     """Groups of (frames, features), from steady crops: the halves of the network's embedding, which knows speech,
     and plain edges, which know this face's oddities."""
-    down, across = (np.gradient(crops.astype(np.float32), axis=axis) for axis in (1, 2))
-    rows, columns = _pooling(CELL_ROWS, STEADY.height), _pooling(CELL_COLUMNS, STEADY.width).T
+    down, across = (np.gradient(crops.astype(np.float32), axis=axis)[REACHED] for axis in (1, 2))
+    rows, columns = _pooling(CELL_ROWS), _pooling(CELL_COLUMNS).T
     angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False, dtype=np.float32)
     edges = np.stack([rows @ np.maximum(np.cos(a) * across + np.sin(a) * down, 0) @ columns for a in angles], axis=1)
     edges = unit(np.sqrt(edges).reshape(len(crops), -1))
@@ -27,9 +28,9 @@ def frame_features(crops: Pixels, embedding: Floats) -> list[Floats]:
     return [*np.split(embedding, 2, axis=1), edges, change]
 
 
-def _pooling(centres: range, pixels: int) -> Floats:
+def _pooling(centres: range) -> Floats:
     """(cells, pixels). Cells fade into their neighbours, so that a shift of a pixel or two changes little."""
-    distances = np.abs(np.array(centres)[:, None] - np.arange(pixels))
+    distances = np.abs(np.array(centres)[:, None] - np.arange(centres[0] - centres.step, centres[-1] + centres.step))
     return np.asarray((1 - distances / centres.step).clip(0), np.float32)
 
 

@@ -16,6 +16,7 @@ from torch import Tensor, distributed, nn
 from lipread.parallel import Progress
 from lipread.training.checkpoints import save_checkpoint
 from lipread.training.devices import distributed_back_end
+from lipread.training.threads import Threads
 
 WARM_UP, COOL_DOWN = 0.04, 0.7
 MAX_GRADIENT = 2.0
@@ -77,7 +78,7 @@ class Loop:
     def run(self, budget: Budget, checkpoint: Path, progress: Progress) -> None:
         self._resume(checkpoint)
         began, saved_at = time.monotonic() - self.seconds, self.seconds
-        losses, done = [], self._share_done(budget)
+        losses, done, threads = [], self._share_done(budget), Threads()
         while done < 1 or not self.steps:
             losses.append(self.step(min(done / WARM_UP + 0.02, 1, abs(1 - done) / COOL_DOWN)))
             self.seconds = time.monotonic() - began
@@ -90,7 +91,9 @@ class Loop:
             if self.seconds - saved_at > CHECKPOINT_EVERY_S:
                 self._save(checkpoint)
                 saved_at = self.seconds
+            threads.adjust()
             progress(min(done, 1), 1)
+        threads.restore()
         self._network.load_state_dict(self._average)
 
     def step(self, share_of_rate: float) -> float:

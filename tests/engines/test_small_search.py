@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 from support import steps_of
 
 from lipread.decoding.take_features import STRETCH_COST, unit, warped_distances
-from lipread.engines.small.search import Search, SearchSettings
+from lipread.engines.small.evidence import word_evidence
+from lipread.engines.small.search import PathWord, Search, SearchSettings
 from lipread.language.grammar import Grammar
+from lipread.model.calibration import Calibration
+from lipread.training.small.calibrating import Trial, fitted
 
 LEXICON = {"bin": (("B", "IH", "N"),), "pin": (("P", "IH", "N"),), "go": (("G", "OW"),)}
 SEARCH = Search(Grammar.of_sentences([["go", "bin"], ["go", "pin"]]), LEXICON, SearchSettings())
@@ -74,3 +77,11 @@ def test_a_word_that_was_not_said_fits_worse_than_leaving_it_out():
     search = Search(Grammar.of_sentences([["go", "pin", "go"]]), LEXICON, SearchSettings())
     (sentence,) = search.sentences(steps_of("G OW", "G OW", each=12))
     assert [word.presence > 0 for word in sentence] == [True, False, True]
+
+
+def test_calibration_learns_that_a_long_sentence_seldom_fits_by_chance():
+    word = PathWord("bin", ("B", "IH", "N"), (0, 4, 8, 12), 20.0, 30.0, 0.0, 2.0, 1.0, 0.0, ())
+    short, long = (word_evidence([word] * count) for count in (2, 12))
+    trials = [Trial("listed", short, np.zeros(2, bool)), Trial("listed", long, np.ones(12, bool))]
+    calibration = fitted(Calibration({}, 0, 0), trials, 13)
+    assert calibration.sentence_chance(short) < 0.15 and calibration.sentence_chance(long) > calibration.min_sentence

@@ -17,7 +17,7 @@ from lipread.corpus.recordings import find_recordings, fingerprint
 from lipread.evaluation import evaluate
 from lipread.model.network import GRAPH
 from lipread.parallel import no_progress
-from lipread.training import loop
+from lipread.training import loop, threads
 from lipread.training.avsr.quantising import MAX_DRIFT, drift
 from lipread.training.options import TrainOptions
 from lipread.training.run import train
@@ -53,6 +53,8 @@ def test_learns_from_nothing(examples):
 
 def test_a_stopped_run_resumes_to_the_same_weights(examples, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
+    # Sums round differently with another number of threads.
+    monkeypatch.setattr(threads, "BUSY_BELOW", 0)
     options, shown = TrainOptions(steps=8), []
 
     def stop(done, total):

@@ -120,7 +120,7 @@ def evaluate(
         evaluation.lag_s = median_lag(examples) if evaluation.phonemes else None
         for example in examples:
             lags[example.video].append(example)
-    results = reader.read_many(recording.video for recording in labelled)
+    results = reader.read_many([recording.video for recording in labelled])
     for done, ((recording, said), result) in enumerate(zip(labelled.items(), results, strict=True), 1):
         if isinstance(result, LipreadError):
             evaluation.errors.append(result)

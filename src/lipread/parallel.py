@@ -4,10 +4,11 @@ import itertools
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,6 +17,8 @@ Progress = Callable[[float, float], None]
 
 MAX_WORKERS = 8
 IDLE_WORKER_S = 30
+_own_job: Callable[[Any], Any]
+"""In a helper process."""
 
 
 def no_progress(done: float, total: float) -> None:
@@ -34,17 +37,46 @@ def in_threads(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
 
 def in_processes(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """For work that holds the interpreter lock: aligning sound."""
-    if cores() == 1 or multiprocessing.current_process().name != "MainProcess":
-        return map(job, items)
+    return _in_order(_processes(cores()), job, items, 4 * cores()) if may_use_processes() else map(job, items)
+
+
+def may_use_processes() -> bool:
+    return cores() > 1 and multiprocessing.current_process().name == "MainProcess"
+
+
+class Helped(Generic[Item, Result]):
+    """A job for `in_threads` that holds the interpreter lock too often to share it well. One thread at a time runs it
+    here, and the rest in helper processes, each of which is sent the job once."""
+
+    def __init__(self, job: Callable[[Item], Result]) -> None:
+        self._job, self._here = job, threading.Lock()
+        self._helpers = _processes(cores() - 1, job)
+
+    def __call__(self, item: Item) -> Result:
+        if not self._here.acquire(blocking=False):
+            return cast(Result, self._helpers.submit(_run_own_job, item).result())
+        try:
+            return self._job(item)
+        finally:
+            self._here.release()
+
+
+def _processes(count: int, job: object = None) -> Executor:
     # Unlike the standard pool, this does not run the caller's script again, and its idle workers leave.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(cores(), timeout=IDLE_WORKER_S, initializer=_leave_interrupts_to_parent)
-    return _in_order(pool, job, items, 4 * cores())
+    return cast(Executor, ProcessPoolExecutor(count, timeout=IDLE_WORKER_S, initializer=_start_worker, initargs=(job,)))
 
 
-def _leave_interrupts_to_parent() -> None:
+def _start_worker(job: Callable[[Any], Any]) -> None:
+    global _own_job
+    _own_job = job
+    # The parent deals with Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _run_own_job(item: object) -> Any:
+    return _own_job(item)
 
 
 def _in_order(pool: Executor, job: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:

@@ -1,10 +1,12 @@
 """Reading speech from files and live streams, on one path."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from io import IOBase
 from numbers import Real
+from operator import length_hint
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,22 +19,26 @@ from lipread.decoding.stating import Result
 from lipread.engines.interface import open_engine
 from lipread.errors import LipreadError, TextError, VideoError, require_positive
 from lipread.files import StrPath
-from lipread.language.grammar import GivenGrammar, grammar_of
+from lipread.language.grammar import GivenGrammar, Grammar, grammar_of
 from lipread.language.scripts import read_script
 from lipread.live import LiveReading
 from lipread.model import store
-from lipread.model.file import GivenModel, model_of
+from lipread.model.file import GivenModel, Model, model_of
 from lipread.model.outputs import Outputs
-from lipread.parallel import Progress, cores, in_threads, no_progress, prefetched
+from lipread.parallel import Helped, Progress, cores, in_threads, may_use_processes, no_progress, prefetched
 from lipread.transcript import Segment, Transcript
 from lipread.video.compression import heavily_compressed
 from lipread.video.crops import STEADY, Views
-from lipread.video.given import GivenVideo, on_disk
+from lipread.video.given import GivenVideo, Named, on_disk
 from lipread.video.mouths import CropSettings, OnSight, joined, mouth_runs
 from lipread.video.picture import Picture
 from lipread.video.source import FPS, Video
 
 MAX_WHOLE_FRAMES = 1500
+HELPED_FROM = 24
+"""With fewer short videos than this, helper processes take longer to start than they save."""
+_Vocabulary = Grammar | list[list[str]] | None
+"""A grammar; or any words, favouring those of these sentences; or, with None, the model's taught phrases."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Track:
 
 
 class Reader:
-    """A model, ready to read. One reader can serve several threads.
+    """A model, ready to read. One reader can serve several threads, and can be pickled.
 
     It reads the model's taught phrases, or else its grammar, or else any words. `grammar` (a file
     of JSGF or of sentences, or a list of them) or `open_vocabulary` overrides that, and `bias` (a text file) makes the
@@ -64,11 +70,8 @@ class Reader:
         guess: bool = False,
         mouth_only: bool = False,
     ) -> None:
-        self.model = model = model_of(model)
-        self.engine = open_engine(model.network)
-        self.decoder = self._decoder(grammar, open_vocabulary or bias is not None, bias)
-        self.method = Method(self.engine, self.decoder, guess)
-        self.crop_settings = CropSettings(mouth_only, tuple(dict.fromkeys((model.network.crop, STEADY))))
+        model = model_of(model)
+        self.__setstate__((model, _vocabulary(model, grammar, open_vocabulary, bias), guess, mouth_only))
 
     def read(self, video: GivenVideo, progress: Progress = no_progress) -> Transcript:
         """Read a video's path, bytes or file object, or a folder of frames at 25 a second."""
@@ -80,10 +83,15 @@ class Reader:
         if isinstance(videos, str | bytes | IOBase) or not isinstance(videos, Iterable):
             raise LipreadError("`read_many` takes a list of videos, and `read` takes one")
 
+        # A large model's network does nearly all the work, and every helper would hold a copy of it.
+        many = length_hint(videos) >= HELPED_FROM and not self.model.network.base and may_use_processes()
+        read_one = self._helped if many else self._read_alone
+
         def attempt(video: GivenVideo) -> Transcript | LipreadError:
             try:
                 with on_disk(video) as path:
-                    return self.transcript(Video(path), ahead=False)
+                    # A helper may have started in another folder.
+                    return read_one(Named(Path(path).absolute(), str(path)))
             except LipreadError as error:
                 return error
 
@@ -130,6 +138,23 @@ class Reader:
         for run in prefetched(runs) if ahead else runs:
             yield from faces.push([run])
 
+    def _read_alone(self, path: StrPath) -> Transcript:
+        return self.transcript(Video(path), ahead=False)
+
+    @cached_property
+    def _helped(self) -> Callable[[StrPath], Transcript]:
+        return Helped(self._read_alone)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._state
+
+    def __setstate__(self, state: tuple[Model, _Vocabulary, bool, bool]) -> None:
+        model, vocabulary, guess, mouth_only = self._state = state
+        self.model, self.engine = model, open_engine(model.network)
+        self.decoder = self._decoder(vocabulary)
+        self.method = Method(self.engine, self.decoder, guess)
+        self.crop_settings = CropSettings(mouth_only, tuple(dict.fromkeys((model.network.crop, STEADY))))
+
     def _checked(self, crops: Pixels) -> Pixels:
         crops, (height, width) = np.asarray(crops), self.model.network.crop.shape
         if crops.dtype != np.uint8 or crops.shape[1:] != (height, width) or not len(crops):
@@ -150,22 +175,30 @@ class Reader:
             ]
         return Transcript(str(video.path), video.duration, tuple(segments), tuple(video.warnings), video.offset)
 
-    def _decoder(self, grammar: GivenGrammar | None, open_vocabulary: bool, bias: StrPath | None) -> Decoder[Any]:
-        model, language = self.model, self.model.network.language
-        if grammar and open_vocabulary:
-            raise LipreadError("choose a grammar or open vocabulary, not both")
-        if grammar is not None:
-            return self.engine.grammar_decoder(model, grammar_of(grammar, language))
-        if model.takes and not open_vocabulary:
+    def _decoder(self, vocabulary: _Vocabulary) -> Decoder[Any]:
+        if vocabulary is None:
             from lipread.decoding.phrases import PhraseDecoder
 
-            return PhraseDecoder(model.takes, self.engine)
-        if model.grammar and not open_vocabulary:
-            return self.engine.grammar_decoder(model, model.grammar)
-        own_sentences = read_script(bias, language) if bias else []
-        if bias and not own_sentences:
-            raise TextError(f"{bias}: holds no words")
-        return self.engine.open_decoder(model, own_sentences)
+            return PhraseDecoder(self.model.takes, self.engine)
+        if isinstance(vocabulary, Grammar):
+            return self.engine.grammar_decoder(self.model, vocabulary)
+        return self.engine.open_decoder(self.model, vocabulary)
+
+
+def _vocabulary(model: Model, grammar: GivenGrammar | None, open_vocabulary: bool, bias: StrPath | None) -> _Vocabulary:
+    language, open_vocabulary = model.network.language, open_vocabulary or bias is not None
+    if grammar and open_vocabulary:
+        raise LipreadError("choose a grammar or open vocabulary, not both")
+    if grammar is not None:
+        return grammar_of(grammar, language)
+    if model.takes and not open_vocabulary:
+        return None
+    if model.grammar and not open_vocabulary:
+        return model.grammar
+    own_sentences = read_script(bias, language) if bias else []
+    if bias and not own_sentences:
+        raise TextError(f"{bias}: holds no words")
+    return own_sentences
 
 
 def load(

@@ -17,8 +17,8 @@ GivenVideo = StrPath | bytes | bytearray | memoryview | IO[bytes]
 
 
 @dataclass(frozen=True)
-class _Copy:
-    """Opens as the copy, but is named as the original in results and messages."""
+class Named:
+    """Opens as `path`, but goes by `name` in results and messages."""
 
     path: Path
     name: str
@@ -46,4 +46,4 @@ def on_disk(video: GivenVideo) -> Iterator[StrPath]:
     with scratch_folder() as folder:
         with (folder / "video").open("wb") as copy:
             shutil.copyfileobj(file, copy)
-        yield _Copy(folder / "video", str(getattr(file, "name", "<bytes>")))
+        yield Named(folder / "video", str(getattr(file, "name", "<bytes>")))

@@ -37,10 +37,15 @@ def main(description, *parts):
 
 
 def timed(work):
-    """Seconds on the clock, and of CPU."""
-    began = time.perf_counter(), time.process_time()
+    """Seconds on the clock, and of CPU in this process and its helpers."""
+    spent, began = _cpu_seconds(), time.perf_counter()
     work()
-    return time.perf_counter() - began[0], time.process_time() - began[1]
+    return time.perf_counter() - began, _cpu_seconds() - spent
+
+
+def _cpu_seconds():
+    ended, living = os.times(), [child.cpu_times() for child in psutil.Process().children()]
+    return time.process_time() + ended.children_user + ended.children_system + sum(t.user + t.system for t in living)
 
 
 def command(*arguments):

@@ -37,4 +37,4 @@ def unit(rows: Floats) -> Floats:
 def standardised(pictures: Pixels | Floats) -> Floats:
     """Each (height, width) picture as a unit vector, so that the dot product of two is their correlation."""
     rows = pictures.reshape(*pictures.shape[:-2], -1).astype(np.float32)
-    return unit(rows - rows.mean(axis=-1, keepdims=True))
+    return unit(rows - rows.sum(axis=-1, keepdims=True) / rows.shape[-1])

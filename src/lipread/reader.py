@@ -36,7 +36,7 @@ from lipread.video.source import FPS, Video
 
 MAX_WHOLE_FRAMES = 1500
 HELPED_FROM = 24
-"""With fewer short videos than this, helper processes take longer to start than they save."""
+"""For fewer short videos, helper processes would take much longer to start than they save."""
 _Vocabulary = Grammar | list[list[str]] | None
 """A grammar; or any words, favouring those of these sentences; or, with None, the model's taught phrases."""
 

@@ -102,7 +102,7 @@ def find_videos(path: Path) -> Iterator[Path]:
 
 
 def _batches(pictures: Iterator[Picture]) -> Iterator[list[Picture]]:
-    """Handing small pictures to another thread one by one would cost as much as decoding them."""
+    """Small pictures decode faster in a row, and handing each to another thread would cost as much again."""
     for first in pictures:
         yield [first, *islice(pictures, min(int(BATCH_PIXELS / first.width / first.height), MAX_BATCH))]
 
@@ -122,9 +122,8 @@ class Video:
     def __iter__(self) -> Iterator[Picture]:
         last, step = None, 1 / FPS
         pictures = self._folder() if Path(self.path).is_dir() else evened(self._file())
-        if self._threads > 1:
-            pictures = chain.from_iterable(prefetched(_batches(pictures), BATCHES_AHEAD))
-        for picture in pictures:
+        batches = _batches(pictures)
+        for picture in chain.from_iterable(prefetched(batches, BATCHES_AHEAD) if self._threads > 1 else batches):
             if last is not None:
                 step = picture.time - last
             last = picture.time

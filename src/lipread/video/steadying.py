@@ -49,11 +49,9 @@ def _cells(pixels: Pixels) -> Floats:
 
 def moves_between(before: Floats, after: Floats, damping: float) -> Complexes:
     """Between each pair of pictures, in pixels, by least squares on their slopes (Lucas and Kanade)."""
-    between, change = (before + after) / 4, (before - after)[:, 1:-1, 1:-1]
-    slopes = np.stack(
-        [between[:, 1:-1, 2:] - between[:, 1:-1, :-2], between[:, 2:, 1:-1] - between[:, :-2, 1:-1]], axis=1
-    ).reshape(len(change), 2, -1)
-    moves = np.linalg.solve(
-        slopes @ slopes.transpose(0, 2, 1) + damping * np.eye(2), slopes @ change.reshape(len(change), -1, 1)
-    )
-    return np.asarray(moves[..., 0] @ np.array([1, 1j]))
+    between, change = (before + after) / 4, (before - after)[:, 1:-1, 1:-1].reshape(len(before), -1)
+    x = (between[:, 1:-1, 2:] - between[:, 1:-1, :-2]).reshape(change.shape)
+    y = (between[:, 2:, 1:-1] - between[:, :-2, 1:-1]).reshape(change.shape)
+    xx, yy, xy = np.vecdot(x, x) + damping, np.vecdot(y, y) + damping, np.vecdot(x, y)
+    moves = np.vecdot(x, change) * (yy - 1j * xy) + np.vecdot(y, change) * (1j * xx - xy)
+    return np.asarray(moves / (xx * yy - xy * xy), complex)

@@ -97,7 +97,7 @@ class Search:
         sources, targets, words, scores = map(np.array, zip(*(arc for arc, _ in self._chains), strict=True))
         # (chains,): its last state, and its first.
         self._lasts = np.cumsum(lengths) - 1
-        firsts = self._lasts - lengths + 1
+        self._firsts = firsts = self._lasts - lengths + 1
         # (states,): its place among all the chains' phonemes, its unit, its chain and its word.
         self._phoneme_of = np.repeat(np.arange(len(units)), np.concatenate(steps))
         self._unit_of = unit_of.ravel()[self._phoneme_of]
@@ -214,13 +214,14 @@ class Search:
         states = self._states
         ahead = np.full(states + self._nodes, IMPOSSIBLE, np.float32)
         ahead[states + END] = 0
-        through, backward = forward[1:, :states], np.tile(ahead[states:], (len(forward), 1))
-        for step in reversed(range(len(path))):
-            onward = np.maximum(ahead[:states], ahead.take(self._next))
-            through[step] += onward
-            np.add(onward, scores[step].take(self._unit_of), out=ahead[:states])
-            entering = (ahead[:states] + self._entry_score).take(self._firsts_by_source)
-            np.maximum.reduceat(entering, self._out_of, out=ahead[states:])
-            backward[step] = ahead[states:]
-        other = self._word_of != self._word_of[path][:, None]
-        return np.asarray(np.where(other, through, np.float32(IMPOSSIBLE)).max(axis=1)), backward
+        in_states, at_nodes, entry_scores = ahead[:states], ahead[states:], self._entry_score[self._firsts_by_source]
+        through, backward = forward[1:, :states], np.tile(at_nodes, (len(forward), 1))
+        for whole, from_nodes, step in zip(through[::-1], backward[-2::-1], scores[::-1], strict=True):
+            np.maximum(in_states, ahead.take(self._next), out=in_states)
+            whole += in_states
+            in_states += step.take(self._unit_of)
+            np.maximum.reduceat(ahead.take(self._firsts_by_source) + entry_scores, self._out_of, out=at_nodes)
+            from_nodes[:] = at_nodes
+        by_chain = np.maximum.reduceat(through, self._firsts, axis=1)
+        other = self._word_of[self._firsts] != self._word_of[path][:, None]
+        return np.asarray(np.where(other, by_chain, np.float32(IMPOSSIBLE)).max(axis=1)), backward

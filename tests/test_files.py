@@ -1,5 +1,8 @@
 import itertools
+import operator
 import os
+import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 from lipread.arrays import true_runs
 from lipread.errors import TextError
 from lipread.files import read_text, replacing, write_text
-from lipread.parallel import prefetched
+from lipread.parallel import Helped, in_threads, may_use_processes, prefetched
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError])
@@ -64,3 +67,13 @@ def test_prefetching_keeps_order_and_errors():
     with pytest.raises(TextError):
         seen.extend(prefetched(items()))
     assert seen == list(range(200))
+
+
+@pytest.mark.skipif(not may_use_processes(), reason="needs two cores")
+def test_a_helped_job_runs_both_here_and_in_helpers_and_keeps_its_order():
+    def job(number):
+        time.sleep(0.05)
+        return number, os.getpid()
+
+    numbers, processes = zip(*in_threads(Helped(operator.call), [partial(job, n) for n in range(20)]), strict=True)
+    assert numbers == tuple(range(20)) and {os.getpid()} < set(processes)

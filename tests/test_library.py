@@ -1,5 +1,6 @@
 import inspect
 import io
+import pickle
 import tempfile
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from support import SENTENCE
 
 import lipread
+from lipread.reader import HELPED_FROM
 
 
 def test_a_video_may_be_bytes_or_a_file_object_and_leaves_no_copy(reader, clip, tmp_path, monkeypatch):
@@ -19,6 +21,26 @@ def test_a_video_may_be_bytes_or_a_file_object_and_leaves_no_copy(reader, clip, 
     assert [result.file for result in results] == ["<bytes>", "<bytes>", str(clip)]
     assert np.array_equal(reader.crops(clip.read_bytes())[0].crops, reader.crops(clip)[0].crops)
     assert not list(tmp_path.iterdir())
+
+
+def test_helper_processes_read_as_the_reader_was_made_and_from_the_current_folder(clip, tmp_path, monkeypatch):
+    (tmp_path / "grammar.txt").write_text(f"{SENTENCE}\nlay red now")
+    reader = lipread.load(grammar=tmp_path / "grammar.txt", guess=True)
+    (tmp_path / "grammar.txt").write_text("set white soon")
+    expected = reader.read(clip).segments
+    for folder, name in ((clip.parent, clip.name), (tmp_path, "moved.mp4")):
+        (tmp_path / "moved.mp4").write_bytes(clip.read_bytes())
+        monkeypatch.chdir(folder)
+        results = list(reader.read_many([name, "missing.mp4", clip.read_bytes()] * (HELPED_FROM // 3)))
+        assert {(r.file, r.segments) for r in results[::3]} == {(name, expected)}
+        assert {str(error) for error in results[1::3]} == {"missing.mp4: no such file or directory"}
+        assert {(r.file, r.segments) for r in results[2::3]} == {("<bytes>", expected)}
+
+
+@pytest.mark.parametrize("options", [{}, {"open_vocabulary": True}, {"mouth_only": True}])
+def test_a_pickled_reader_reads_the_same(taught, clip, options):
+    reader = lipread.load(taught, guess=True, **options)
+    assert pickle.loads(pickle.dumps(reader)).read(clip) == reader.read(clip)
 
 
 def test_a_name_or_a_path_stands_for_a_model(clip, phrase_folder, tmp_path):

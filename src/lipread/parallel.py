@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections import deque
@@ -65,14 +66,15 @@ def _processes(count: int, job: object = None) -> Executor:
     # Unlike the standard pool, this does not run the caller's script again, and its idle workers leave.
     from loky import ProcessPoolExecutor
 
-    return cast(Executor, ProcessPoolExecutor(count, timeout=IDLE_WORKER_S, initializer=_start_worker, initargs=(job,)))
+    start = {"initializer": _start_worker, "initargs": (pickle.dumps(job),)}
+    return cast(Executor, ProcessPoolExecutor(count, timeout=IDLE_WORKER_S, **start))
 
 
-def _start_worker(job: Callable[[Any], Any]) -> None:
+def _start_worker(job: bytes) -> None:
     global _own_job
-    _own_job = job
-    # The parent deals with Ctrl-C.
+    # The parent deals with Ctrl-C, even while the job is still loading.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _own_job = pickle.loads(job)
 
 
 def _run_own_job(item: object) -> Any:

@@ -150,7 +150,7 @@ def test_the_demo_a_named_model_a_natural_voice_and_training_on_the_captions(pag
     expect(page.locator("#timeline p")).to_contain_text("Place")
     page.get_by_label("Voice of face 0").select_option("natural")
     with av.open(downloaded(page, "Voiced video")) as container:
-        assert container.streams.audio[0].rate == 22_050
+        assert container.streams.audio[0].codec_context.rate == 22_050
     page.get_by_role("button", name="Train on these captions").click()
     expect(page.locator("#training-status")).to_have_text(re.compile("Starting|Preparing|Training"))
     assert len(list(server.home.glob("profiles/*/captioned-*"))) == 2

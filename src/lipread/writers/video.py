@@ -54,7 +54,7 @@ def _with_sound(container: OutputContainer, pictures: Packets, sound: Path) -> N
     # The pictures' track is made with their first packet, and should come first.
     pictures = chain([next(pictures)], pictures)
     with opened(sound) as recording:
-        track = container.add_stream("aac", recording.streams.audio[0].rate, layout="mono")
+        track = container.add_stream("aac", recording.streams.audio[0].codec_context.rate, layout="mono")
         sounds = (packet for frame in chain(recording.decode(audio=0), [None]) for packet in track.encode(frame))
         _write(container, heapq.merge(pictures, sounds, key=lambda packet: (packet.dts or 0) * packet.time_base))
 

@@ -21,9 +21,8 @@ KINDS = {
 
 def tagged(path, frames, codec, layout, tags):
     with av.open(path, "w") as container:
-        stream = container.add_stream(
-            codec, 25, width=320, height=320, pix_fmt=layout, options={"x265-params": "log-level=none"}
-        )
+        quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, 25, width=320, height=320, pix_fmt=layout, options=quiet)
         for tag, value in zip(COLOUR_TAGS, tags, strict=True):
             setattr(stream.codec_context, tag, value)
         for pixels in frames:

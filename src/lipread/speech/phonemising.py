@@ -15,7 +15,7 @@ _espeak_lock = threading.Lock()
 def _espeak() -> Any:
     # Piper imports onnxruntime, which must first be told to send no telemetry.
     runtime()
-    from piper.phonemize_espeak import EspeakPhonemizer
+    from piper_tts.phonemize_espeak import EspeakPhonemizer
 
     return EspeakPhonemizer()
 

@@ -268,13 +268,13 @@ def test_teach_then_train_then_talk_with_no_reload(open_page, server, taught, co
 
 def test_a_large_model_reads_typed_phrases_and_dictation_waits_to_be_confirmed(open_page, server):
     run("models", "import", NARROW, "--name", "narrow", env=server.environment)
-    page = open_page("bin blue by f two now", "teach")
-    page.get_by_label("Typed phrases").fill("Bin blue, by F2, now!\nSet red soon")
+    page = open_page("bin blue by f two again", "teach")
+    page.get_by_label("Typed phrases").fill("Bin blue, by F2, again!\nSet red soon")
     page.get_by_role("button", name="Save typed phrases").click()
     expect(page.locator("#teach-status")).to_contain_text("Saved")
     page.get_by_role("link", name="Talk", exact=True).click()
     page.locator("#talk-mode").select_option(label="my typed phrases, with narrow")
-    expect(page.locator("#caption")).to_have_text("Bin blue, by F2, now!")
+    expect(page.locator("#caption")).to_have_text("Bin blue, by F2, again!")
     page.locator("#talk-mode").select_option(label="anything, with narrow")
     said = page.evaluate("spoken.length")
     expect(page.get_by_role("button", name="Say it")).to_be_visible()

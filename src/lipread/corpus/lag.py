@@ -38,7 +38,7 @@ def synchronised(
             speakers[example.speaker][example.video].append(number)
     for videos in speakers.values():
         fits = {number: _fits(result[number], log_probs) for numbers in videos.values() for number in numbers}
-        usual = LAGS[np.sum(list(fits.values()), axis=0).argmax()]
+        usual = int(LAGS[np.sum(list(fits.values()), axis=0).argmax()])
         for numbers in videos.values():
             numbers.sort(key=lambda number: result[number].start)
             lags = [usual] * len(numbers) if by_speaker else _course([fits[number] for number in numbers], usual)

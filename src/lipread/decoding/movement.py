@@ -28,8 +28,8 @@ def movement(views: Views) -> Floats:
         return np.zeros(len(views))
     cells = cells_of(views)
     change = np.pad(np.abs(cells[2:] - cells[:-2]), ((1, 1), (0, 0), (0, 0)), "edge")
-    lips, nose = (np.sort(change[part].reshape(len(views), -1)) for part in (LIPS, NOSE))
-    lips, nose = (part[:, -round(BUSIEST_SHARE * part.shape[1]) :].mean(axis=1) for part in (lips, nose))
+    ranked = (np.sort(change[part].reshape(len(views), -1)) for part in (LIPS, NOSE))
+    lips, nose = (part[:, -round(BUSIEST_SHARE * part.shape[1]) :].mean(axis=1) for part in ranked)
     return np.asarray((lips - HEAD_SHARE * nose) / (cells[LIPS].std(axis=(1, 2)) + 0.05))
 
 

@@ -1,7 +1,7 @@
 """How near an utterance is to each taught phrase."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -88,7 +88,7 @@ class Takes:
         self._between[take, missing] = self._between[missing, take] = self._warped(self._templates[take], missing)
         return dict(zip(others, self._between[take, others].tolist(), strict=True))
 
-    def _warped(self, frames: Floats, takes: list[int]) -> Iterable[float]:
+    def _warped(self, frames: Floats, takes: list[int]) -> list[float]:
         return warped_distances(frames, [self._templates[take] for take in takes]).tolist() if takes else []
 
     def _shortlist(self, frames: Floats, size: int) -> list[int]:

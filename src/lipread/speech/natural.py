@@ -57,8 +57,8 @@ class NaturalVoice:
         ids, edges = self._encoded([word.word for word in words])
         natural = self._run(ids, None)[1].clip(1)
         own = np.cumsum([0, *natural])
-        wanted = np.array([*(word.start for word in words), words[-1].end]) * self.rate / HOP
-        wanted = _eased(wanted, own[edges], GIVE_S * self.rate / HOP)
+        given = np.array([*(word.start for word in words), words[-1].end]) * self.rate / HOP
+        wanted = _eased(given, own[edges], GIVE_S * self.rate / HOP)
         durations = natural.copy()
         for (first, last), frames in zip(pairwise(edges), np.diff(wanted), strict=True):
             if last > first:

@@ -20,7 +20,7 @@ class KeypointFitter:
 
     def __init__(self, crop: Crop) -> None:
         self._crop = crop
-        self._on_face = (MEAN_FACE - MEAN_FACE[-1]) / crop.width * crop.span + 1j * crop.drop
+        self._on_face: Complexes = (MEAN_FACE - MEAN_FACE[-1]) / crop.width * crop.span + 1j * crop.drop
         """The last keypoints seen, in eye spans from the tracker's mouth."""
         self._earlier: Complexes = np.zeros((0, len(MEAN_FACE)), complex)
 

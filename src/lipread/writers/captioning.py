@@ -25,7 +25,7 @@ def draw_caption(frame: av.VideoFrame, layout: Layout, lines: tuple[str, ...]) -
     white = next((level for curve, level in HDR_WHITES.items() if curve == frame.color_trc), 1.0)
     for number, plane in enumerate(frame.planes):
         cover, ink = _masks(lines, layout, (frame.width, frame.height), (plane.width, plane.height))
-        pixels = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16).reshape(plane.height, -1)  # type: ignore[call-overload]
+        pixels = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16).reshape(plane.height, -1)
         drawn = np.nonzero(cover)
         levels = (128 if number else black + span * white * ink[drawn]) * 2.0 ** (bits - 8)
         pixels[drawn] = np.rint(pixels[drawn] + cover[drawn] * (levels - pixels[drawn]))

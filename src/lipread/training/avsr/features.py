@@ -28,7 +28,7 @@ def features_of(example: Example, engine: Engine, variant: int) -> Floats:
         crops = example.crops()
         if variant:
             shift = np.random.default_rng([variant, example.frames]).integers(-MAX_SHIFT, MAX_SHIFT + 1, 2)
-            crops = np.roll(crops[..., :: -1 if variant % 2 else 1], shift, (1, 2))
+            crops = np.roll(crops[..., :: -1 if variant % 2 else 1], shift.tolist(), (1, 2))
         np.save(folder / "features.npy", engine.graphs.features(crops).astype(np.float16))
 
     entry = entry_path("features", str(example.track), example.start, example.stop, engine.network.base, variant)

@@ -87,14 +87,16 @@ class Batches:
 
     def draw(self, random: np.random.Generator) -> Batch:
         plain = random.random(self._settings.windows) < self._settings.plain_share
-        crops, phonemes, spectra, has_audio = map(np.stack, zip(*(self._window(p, random) for p in plain), strict=True))
+        windows = [self._window(is_plain, random) for is_plain in plain.tolist()]
+        crops, phonemes, spectra, has_audio = map(np.stack, zip(*windows, strict=True))
         return Batch(crops, phonemes, spectra, has_audio, plain)
 
     def phoneme_shares(self) -> Floats:
         """(3, classes): the log of how often each target is drawn."""
         random = np.random.default_rng(0)
         targets = np.concatenate([self.draw(random).phonemes.reshape(-1, 3) for _ in range(SHARE_SAMPLE)])
-        return np.log([(np.bincount(head, minlength=len(PHONEMES)) + 3) / len(targets) for head in targets.T])
+        counts = np.stack([np.bincount(head, minlength=len(PHONEMES)) for head in targets.T])
+        return np.log((counts + 3) / len(targets))
 
     def _window(self, plain: bool, random: np.random.Generator) -> _Window:
         settings = self._settings

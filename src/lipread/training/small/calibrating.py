@@ -67,7 +67,7 @@ def grammar_trials(
 ) -> Iterator[Trial]:
     random = np.random.default_rng(0)
     known = [said for _, said in samples if said]
-    pool = [others[number] for number in random.permutation(len(others))[:MAX_LISTED]] or known
+    pool = [others[number] for number in random.permutation(len(others))[:MAX_LISTED].tolist()] or known
     vocabulary = sorted({word for sentence in pool for word in sentence})
 
     def listing(sentences: Sequence[Sentence]) -> SentenceDecoder:

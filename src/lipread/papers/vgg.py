@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from lipread.arrays import Floats
 from lipread.errors import ModelError
 from lipread.training.devices import best_device, has_bfloat16
+from lipread.training.weights_file import read_weights
 
 BLOCKS = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))
 CHANNELS = {f"conv{b}_{i}": width for b, (width, depth) in enumerate(BLOCKS, 1) for i in range(1, depth + 1)}
@@ -78,7 +79,7 @@ def _imagenet_weights() -> dict[str, Tensor]:
 
 def _face_weights(path: Path) -> dict[str, Tensor]:
     if path.suffix.lower() != ".h5":
-        saved = torch.load(path, "cpu", weights_only=True)
+        saved = read_weights(path)
         return {f"{layer}.{part}": saved[f"{layer}.{part}"] for layer in LAYERS for part in ("weight", "bias")}
     import h5py
 

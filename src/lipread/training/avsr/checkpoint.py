@@ -2,17 +2,14 @@
 
 import hashlib
 import json
-import pickle
 import re
-import warnings
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from lipread.engines.avsr.settings import LanguageModelShape, Shape
 from lipread.errors import ModelError
@@ -22,9 +19,9 @@ from lipread.model.catalogue import UNIGRAM_TOKENS
 from lipread.training.avsr.decoder import LanguageModel
 from lipread.training.avsr.frontend import Frontend
 from lipread.training.avsr.network import Recogniser, take_weights
+from lipread.training.weights_file import Weights, read_weights
 
 Module = TypeVar("Module", bound=nn.Module)
-Weights = dict[str, Tensor]
 Config = dict[str, Any]
 HEAD_CHANNELS = 64
 ZOO_FRONTEND = "encoder.frontend."
@@ -52,7 +49,7 @@ class Checkpoint:
 
 
 def read_checkpoint(path: Path, tokens: Path | None) -> Checkpoint:
-    weights = _weights(path)
+    weights = read_weights(path)
     base_layout = "proj_encoder.weight" in weights
     # A base file has no settings, so any beside it are another model's.
     config = {} if base_layout else _config(path, SUPPORTED)
@@ -92,7 +89,7 @@ def read_checkpoint(path: Path, tokens: Path | None) -> Checkpoint:
 
 
 def read_language_model(path: Path, symbols: tuple[str, ...]) -> tuple[LanguageModel, LanguageModelShape]:
-    weights = _weights(path)
+    weights = read_weights(path)
     sizes = _Sizes(path, weights, "language model")
     embedding, config = sizes.of("embed.weight", 1), _config(path, SUPPORTED_LM)
     width, hidden = sizes.of("encoder.embed.0.weight"), sizes.of("encoder.encoders.0.feed_forward.w_1.weight")
@@ -105,24 +102,6 @@ def read_language_model(path: Path, symbols: tuple[str, ...]) -> tuple[LanguageM
     if shape.tokens != len(symbols) or (len(listed) == len(symbols) and set(listed) != set(symbols)):
         raise ModelError(f"{path}: its {shape.tokens} tokens are not the checkpoint's {len(symbols)}")
     return _filled(path, lambda: LanguageModel(shape), weights), shape
-
-
-def _weights(path: Path) -> Weights:
-    if not path.is_file():
-        raise ModelError(f"{path}: no such file")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            weights = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
-    except pickle.UnpicklingError as error:
-        raise ModelError(f"{path}: damaged, or holds more than tensors; lipread runs no code from a file") from error
-    except (PermissionError, MemoryError):
-        raise
-    except Exception as error:
-        raise ModelError(f"{path}: not a PyTorch checkpoint, or a damaged one") from error
-    if not isinstance(weights, dict) or not all(isinstance(n, str) and torch.is_tensor(t) for n, t in weights.items()):
-        raise ModelError(f"{path}: not a flat dictionary of tensors, as published checkpoints are")
-    return dict(weights)
 
 
 def _config(checkpoint: Path, supported: dict[str, tuple[object, ...]]) -> Config:

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 DATA ?= ../shared/data
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 

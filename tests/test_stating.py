@@ -36,6 +36,13 @@ def test_a_word_that_only_the_grammar_has_becomes_a_gap_in_files_and_live(clip, 
         assert "[…]" in result.stdout and " no " not in result.stdout and "unclear words" in result.stderr
 
 
+def test_an_early_gap_does_not_delay_a_live_sentence(frames):
+    reader, shown = lipread.load(grammar=[SENTENCE.replace("place", "place no")]), []
+    camera = (shown.append(pixels) or pixels for pixels in [*frames] * 2)
+    segment = next(reader.stream(camera))
+    assert segment.gaps and len(shown) / 25 - segment.end < 0.5
+
+
 def test_a_hidden_word_is_a_gap_and_the_cause_is_named(reader, frames, tmp_path):
     start, end, _ = talking(SENTENCE)[1][4]
     video = write_video(tmp_path / "v.mp4", EDITS["blacked out"](frames.copy(), slice(int(start * 25), int(end * 25))))

@@ -105,17 +105,25 @@ class _Face:
     def _read(self, frames: Frames, speaking: Flags, ended: bool) -> list[Result]:
         results = []
         while utterance := self._cutter.next(frames, speaking, ended):
-            outputs = utterance.frames.outputs
-            if utterance.may_be_prolonged and outputs is not None and self._method.decoder.unfinished(outputs):
+            if utterance.may_be_prolonged and self._unfinished(utterance):
                 self._cutter.prolong(utterance)
                 continue
             readings = self._method.readings(utterance.frames)
-            clear = bool(readings) and all(reading.sure and not reading.doubtful for reading in readings)
-            if utterance.tentative and not clear:
+            if utterance.tentative and not self._settled(utterance, readings):
                 break
             self._cutter.accept(utterance)
             results += self._stater.results(utterance, readings)
         return results
+
+    def _unfinished(self, utterance: Utterance) -> bool:
+        outputs = utterance.frames.outputs
+        return outputs is not None and self._method.decoder.unfinished(outputs)
+
+    def _settled(self, utterance: Utterance, readings: list[Reading]) -> bool:
+        """Whether waiting would change nothing: it clears up a last word, but seldom an earlier one."""
+        if not readings or not all(r.sure and r.words[-1] not in r.doubtful for r in readings):
+            return False
+        return not (any(reading.doubtful for reading in readings) and self._unfinished(utterance))
 
     def _read_one_take(self, frames: Frames, speaking: Flags) -> list[Result]:
         """One guess for the whole clip, unless it has several parts that are each a surer match than that."""

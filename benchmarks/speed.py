@@ -37,12 +37,13 @@ def peers(data, scratch):
     }
     spent = {name: np.zeros(2) for name in pipelines}
     # Start-up is left out for all: loading networks, and starting our helper processes.
-    list(reader.read_many(clips[:HELPED_FROM]))
+    for pipeline, own in pipelines.values():
+        list(pipeline(own[:2]))
     # In turns, since a shared machine's speed drifts.
     for turn in range(TURNS):
+        # Helpers leave while a slow peer has its turn.
+        list(reader.read_many(clips[:HELPED_FROM]))
         for name, (pipeline, own) in pipelines.items():
-            if not turn:
-                list(pipeline(own[:2]))
             spent[name] += np.array(timed(lambda run=pipeline, part=own[turn::TURNS]: list(run(part)))) / len(own)
     for name, (wall, cpu) in spent.items():
         ratio = cpu / spent["lipread"][1]

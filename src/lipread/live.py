@@ -14,7 +14,7 @@ from lipread.video.mouths import CropSettings, MouthCutter, MouthRun
 from lipread.video.picture import Picture
 from lipread.video.tracking import TrackSettings
 
-LIVE_TRACKING = TrackSettings(block_s=0.08)
+LIVE_TRACKING = TrackSettings(block_s=0.08, refit_s=0.4)
 MAX_BACKLOG = 150
 """Blocks of crops that may wait for a slow network, before the pictures have to."""
 LEAD_FRAMES, MAX_HELD_FRAMES = 8, 750

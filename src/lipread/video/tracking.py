@@ -1,8 +1,8 @@
 """Following faces through a stream of pictures.
 
 Landmarks are the costly step, so they are found only on the last picture of each block, and only if the
-head has moved. Where it has moved far, swerved, changed or gone, the block is halved until the change is
-pinned to one picture. New faces are looked for when the scene around the known ones changes.
+head has moved or they have grown old. Where it has moved far, swerved, changed or gone, the block is halved
+until the change is pinned to one picture. New faces are looked for when the scene around the known ones changes.
 """
 
 from collections import deque
@@ -47,6 +47,8 @@ class TrackSettings:
     """The farthest a head is taken to move in a straight line, in eye spans."""
     max_unmoved: float = 0.05
     """A head that has moved less than this is followed by its thumbnail alone."""
+    refit_s: float = 4.0
+    """But for no longer than this, or a mouth first seen open would set the crop for good."""
     max_off_course: float = 0.02
     unmoved_likeness: float = 0.96
     unmoved_inner_likeness: float = 0.84
@@ -78,6 +80,7 @@ class _Track:
     seen_at: float
     mouth_offset: complex
     head: Box
+    fitted_at: float
     offset_age_s: float = 0.0
     missed: list[Picture] = field(default_factory=list)
 
@@ -125,7 +128,7 @@ class Tracker:
                 self._end(track)
 
     def _follow(self, track: _Track, block: list[Picture]) -> None:
-        face = self._found_again(track.face, block[-1])
+        face = self._found_again(track, block[-1])
         if face is None and track.missed:
             track.missed += block
         elif len(block) > 1 and (face is None or not self._glided(track, block, face)):
@@ -136,11 +139,13 @@ class Tracker:
         else:
             self._advance(track, block, face)
 
-    def _found_again(self, known: Face, picture: Picture) -> Face | None:
-        settings, now = self._settings, appearance_of(picture, known.head)
+    def _found_again(self, track: _Track, picture: Picture) -> Face | None:
+        settings, known = self._settings, track.face
+        now = appearance_of(picture, known.head)
         move = complex(displacements(known.appearance, now)[0])
         if (
-            known.appearance @ now > settings.unmoved_likeness
+            picture.time - track.fitted_at < settings.refit_s
+            and known.appearance @ now > settings.unmoved_likeness
             and abs(move) < settings.max_unmoved
             and inner_likeness(known.appearance, now) > settings.unmoved_inner_likeness
         ):
@@ -188,6 +193,7 @@ class Tracker:
         track.head = track.head.towards(face.head, min(elapsed / self._settings.steadying_s + shift**2, 1))
         if face.appearance is not track.face.appearance:
             self._people[track.number].append(face.appearance)
+            track.fitted_at = block[-1].time
         track.face, track.seen_at = face, block[-1].time
         for picture in [*track.missed, *block]:
             mouth = start.towards(track.mouth, (picture.time - started_at) / elapsed)
@@ -254,7 +260,7 @@ class Tracker:
         else:
             for old in replaced:
                 self._end(old)
-            track = _Track(number, face, picture.time, _mouth_offset(face), face.head)
+            track = _Track(number, face, picture.time, _mouth_offset(face), face.head, picture.time)
             self._tracks.append(track)
             self._sightings.append(Sighting(number, picture, track.mouth))
         for picture, face in reversed(earlier):

@@ -1,0 +1,19 @@
+import pytest
+from synthetic import talking
+
+from lipread.live import LIVE_TRACKING
+from lipread.video.picture import Picture
+from lipread.video.tracking import Tracker, TrackSettings
+
+
+def last_mouth(frames, settings):
+    tracker = Tracker(settings)
+    return [seen for n, pixels in enumerate(frames) for seen in tracker.push(Picture.of(pixels, n / 25))][-1].mouth
+
+
+@pytest.mark.parametrize("settings", [LIVE_TRACKING, TrackSettings()], ids=["live", "file"])
+def test_a_still_face_first_seen_in_mid_speech_ends_with_the_same_crop(settings):
+    frames = talking("bin blue please", before_s=1.0, after_s=1.0)[0]
+    usual, late = (last_mouth([*frames[first:], *[frames[-1]] * 400], settings) for first in (0, 35))
+    # Half a pixel of the crop.
+    assert usual.distance(late) < 0.007

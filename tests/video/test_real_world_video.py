@@ -187,6 +187,15 @@ def test_sixteen_bit_grey_frames(reader, frames, tmp_path):
     assert reader.read(tmp_path).text == SENTENCE
 
 
+def test_pictures_that_are_stored_from_the_bottom_up(reader, frames, tmp_path):
+    def finely(stream):
+        stream.bit_rate = 4_000_000
+
+    video = write_video(tmp_path / "v.avi", frames, codec="amv", pixel_format="yuvj420p", prepare=finely)
+    assert next(iter(Video(video))).frame.planes[0].line_size < 0
+    assert reader.read(video).text == SENTENCE
+
+
 def test_a_ninth_face_is_reported(reader, frames, tmp_path):
     crowd = np.tile(frames[0][40:280, 40:280], (3, 3, 1))
     assert "more than 8 faces" in reader.read(write_video(tmp_path / "crowd.mp4", [crowd] * 5)).warnings[0]

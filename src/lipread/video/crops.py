@@ -1,13 +1,13 @@
 """The ways of cutting a mouth from a face, and frames that have been cut in several of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
 from lipread.arrays import Pixels
-from lipread.video.picture import Box, Picture
+from lipread.video.picture import Box, Picture, patches
 
 
 class Alignment(StrEnum):
@@ -38,8 +38,11 @@ class Crop:
     def mouth_in(self, box: Box) -> Box:
         return Box(box.centre - 1j * self.drop * box.across / self.span, box.across / self.span)
 
-    def cut(self, picture: Picture, box: Box) -> Pixels:
-        return picture.patch(box, self.width, self.height, repeat_edges=self.alignment == Alignment.head)
+    def cut(self, pictures: Sequence[Picture], boxes: Iterable[Box]) -> Pixels:
+        if self.alignment == Alignment.head:
+            return patches(pictures, boxes, self.width, self.height)
+        pairs = zip(pictures, boxes, strict=True)
+        return np.array([picture.full_range(picture.patch(box, self.width, self.height)) for picture, box in pairs])
 
 
 STEADY = Crop(80, 64, Alignment.head, 1.15, 0.06)
@@ -74,5 +77,4 @@ class Views:
             return self.by_crop[crop]
         source = next(iter(self.by_crop))
         box = crop.around(source.mouth_in(Box(complex(source.width, source.height) / 2, source.width)))
-        made = [Picture.of(pixels, 0).patch(box, crop.width, crop.height, repeat_edges=True) for pixels in self.first]
-        return np.array(made, np.uint8).reshape(-1, *crop.shape)
+        return patches([Picture.of(pixels, 0) for pixels in self.first], [box] * len(self), crop.width, crop.height)

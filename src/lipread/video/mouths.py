@@ -105,23 +105,21 @@ class _Mouth:
         views = Views({crop: resampler.take() for crop, resampler in zip(self._crops, self._resamplers, strict=True)})
         return MouthRun(self._face, start, views, ended)
 
-    def _cut(self, pictures: list[Picture], mouths: list[Box]) -> Iterator[list[Pixels]]:
+    def _cut(self, pictures: list[Picture], mouths: list[Box]) -> Iterator[Pixels]:
         tracked = not self._settings.mouth_only
-        steady = list(map(STEADY.cut, pictures, map(STEADY.around, mouths)))
-        shifts = self._steadier.shifts([picture.time for picture in pictures], np.array(steady)) if tracked else []
-        mouths = list(mouths)
-        for frame in np.flatnonzero(shifts):
+        steady = STEADY.cut(pictures, map(STEADY.around, mouths))
+        shifts = self._steadier.shifts([picture.time for picture in pictures], steady) if tracked else []
+        mouths, shaken = list(mouths), np.flatnonzero(shifts).tolist()
+        for frame in shaken:
             centre, across = mouths[frame].centre, mouths[frame].across
             mouths[frame] = Box(centre + shifts[frame] * across * STEADY.span / STEADY.width, across)
-            steady[frame] = STEADY.cut(pictures[frame], STEADY.around(mouths[frame]))
+        steady[shaken] = STEADY.cut([pictures[f] for f in shaken], (STEADY.around(mouths[f]) for f in shaken))
         for crop in self._crops:
             if crop == STEADY:
                 yield steady
-            elif fitter := self._fitters.get(crop):
-                boxes = fitter.boxes(pictures, mouths) if tracked else map(crop.around, mouths)
-                yield [picture.full_range(crop.cut(picture, box)) for picture, box in zip(pictures, boxes, strict=True)]
             else:
-                yield list(map(crop.cut, pictures, map(crop.around, mouths)))
+                fitter = self._fitters.get(crop) if tracked else None
+                yield crop.cut(pictures, fitter.boxes(pictures, mouths) if fitter else map(crop.around, mouths))
 
 
 class MouthCutter:

@@ -4,16 +4,20 @@ Points are complex numbers, x + iy, in the picture as it is shown: turned uprigh
 """
 
 import cmath
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import av
 import numpy as np
 from av.sidedata.sidedata import Type
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 from PIL import Image
 
 from lipread.arrays import Pixels
 from lipread.errors import VideoError
+from lipread.video.warping import Bounds, Grid, warped
 
 LUMA_FIRST = frozenset(
     {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "yuv411p", "nv12", "nv21", "gray"}
@@ -71,7 +75,6 @@ class Picture:
         diagonal = frame.width * layout.right + frame.height * layout.down
         self.width, self.height = abs(diagonal.real), abs(diagonal.imag)
         self.centre = complex(self.width, self.height) / 2
-        self._grey: Image.Image | None = None
 
     @classmethod
     def of(cls, pixels: Pixels, time: float) -> "Picture":
@@ -91,66 +94,81 @@ class Picture:
 
     def patch(self, box: Box, width: int, height: int, repeat_edges: bool = False) -> Pixels:
         """The box's content as (height, width) grey pixels; black outside the picture unless edges repeat."""
-        right, down, origin = self._stored(box, width, height)
-        image = self._luma()
-        middle = origin + (right * width + down * height) / 2
-        x = (abs(right.real) * width + abs(down.real) * height) / 2
-        y = (abs(right.imag) * width + abs(down.imag) * height) / 2
-        bounds = (
-            int(middle.real - x) - 2,
-            int(middle.imag - y) - 2,
-            int(middle.real + x) + 3,
-            int(middle.imag + y) + 3,
-        )
-        inside = (max(bounds[0], 0), max(bounds[1], 0), min(bounds[2], image.width), min(bounds[3], image.height))
-        if inside[0] >= inside[2] or inside[1] >= inside[3]:
-            return np.zeros((height, width), np.uint8)
-        # Averaging first stops large faces from aliasing; two rows at least, to blend interlaced fields.
-        shrink = max(1, int(min(abs(right), abs(down)) + 0.25))
-        shrink_x, shrink_y = shrink, max(shrink, 2) if self.frame.interlaced_frame else shrink
-        if shrink_y > 1:
-            image = image.reduce((shrink_x, shrink_y), inside)
-            origin -= complex(*inside[:2])
-        if repeat_edges and inside != bounds:
-            margin = max(abs(a - b) for a, b in zip(inside, bounds, strict=True)) // shrink + 1
-            image = Image.fromarray(np.pad(np.asarray(image), margin, "edge"))
-            origin += complex(shrink_x, shrink_y) * margin
-        matrix = [right.real / shrink_x, down.real / shrink_x, origin.real / shrink_x]
-        matrix += [right.imag / shrink_y, down.imag / shrink_y, origin.imag / shrink_y]
-        cut = image.transform((width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+        grid = self._stored(box, width, height)
+        bounds, shrink, image = grid.bounds(width, height), self._shrink(grid), self._image
+        inside = self._inside(bounds)
+        if inside is None or (repeat_edges and inside != bounds):
+            return np.asarray(patches([self], [box], width, height)[0])
+        if shrink[1] > 1:
+            image, grid = image.reduce(shrink, inside), grid.within(*inside[:2], *shrink)
+        cut = image.transform((width, height), Image.Transform.AFFINE, grid.matrix, Image.Resampling.BILINEAR)
         return np.frombuffer(cut.tobytes(), np.uint8).reshape(height, width)
+
+    def window(self, box: Box, width: int, height: int) -> tuple[Pixels, Grid]:
+        """The grey pixels that a patch is sampled from, with the picture's edges repeated, and its place in them."""
+        grid = self._stored(box, width, height)
+        bounds, (x, y) = grid.bounds(width, height), self._shrink(grid)
+        inside = self._inside(bounds)
+        if inside is None:
+            return np.zeros((2, 2), np.uint8), Grid(0, 0, 1 + 1j)
+        left, top, right, bottom = inside
+        pixels = np.asarray(self._image.reduce((x, y), inside)) if y > 1 else self._luma[top:bottom, left:right]
+        if inside != bounds:
+            margin = max(abs(a - b) for a, b in zip(inside, bounds, strict=True)) // x + 2
+            pixels, left, top = np.pad(pixels, margin, "edge"), left - x * margin, top - y * margin
+        return pixels, grid.within(left, top, x, y)
 
     def colour_patch(self, box: Box, side: int) -> Pixels:
         """(side, side, 3), sampled with no averaging: a detector's keypoints move by pixels otherwise."""
-        points = self._stored(box, side, side)
+        matrix = self._stored(box, side, side).matrix
         plane = self._reformatter.reformat(self.frame, format="rgba", threads=1).planes[0]
         size = (self.frame.width, self.frame.height)
         # Four bytes a pixel, which Pillow uses in place.
         image = Image.frombuffer("RGBX", size, plane, "raw", "RGBX", plane.line_size, 1)  # type: ignore[arg-type]
-        matrix = [*(point.real for point in points), *(point.imag for point in points)]
         cut = image.transform((side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
         return np.asarray(cut)[..., :3]
 
     def full_range(self, patch: Pixels) -> Pixels:
         """A patch with black at 0 and white at 255, where the video has them at 16 and 235."""
-        name = self.frame.format.name
-        limited = name in LUMA_FIRST and not name.startswith(("yuvj", "gray"))
+        limited = self._luma_plane and not self.frame.format.name.startswith(("yuvj", "gray"))
         return FULL_RANGE[patch] if limited and self.frame.color_range != ColorRange.JPEG else patch
 
-    def _stored(self, box: Box, width: int, height: int) -> tuple[complex, complex, complex]:
-        """In stored pixels: a patch's steps to the right and down, and its top left corner."""
+    def _stored(self, box: Box, width: int, height: int) -> Grid:
         step = box.across / width
         origin = self.layout.stored(box.centre - step * complex(width, height) / 2 - self.centre)
         origin += complex(self.frame.width, self.frame.height) / 2
-        return self.layout.stored(step), self.layout.stored(step * 1j), origin
+        return Grid(self.layout.stored(step), self.layout.stored(step * 1j), origin)
 
-    def _luma(self) -> Image.Image:
-        # Most video stores brightness as its first plane, which is used in place with no conversion.
-        if self._grey is None:
-            frame = self.frame
-            if frame.format.name not in LUMA_FIRST:
-                frame = self._reformatter.reformat(frame, format="gray")
-            plane = frame.planes[0]
-            size = (frame.width, frame.height)
-            self._grey = Image.frombuffer("L", size, plane, "raw", "L", plane.line_size, 1)  # type: ignore[arg-type]
-        return self._grey
+    def _inside(self, bounds: Bounds) -> Bounds | None:
+        left, top = max(bounds[0], 0), max(bounds[1], 0)
+        right, bottom = min(bounds[2], self.frame.width), min(bounds[3], self.frame.height)
+        return (left, top, right, bottom) if left < right and top < bottom else None
+
+    def _shrink(self, grid: Grid) -> tuple[int, int]:
+        """Averaging first stops large faces from aliasing; two rows at least, to blend interlaced fields."""
+        shrink = max(1, int(min(abs(grid.right), abs(grid.down)) + 0.25))
+        return shrink, max(shrink, 2) if self.frame.interlaced_frame else shrink
+
+    @cached_property
+    def _luma(self) -> Pixels:
+        """Rows may be padded."""
+        if plane := self._luma_plane:
+            return np.ndarray((self.frame.height, plane.line_size), np.uint8, plane)
+        return np.ascontiguousarray(self._reformatter.reformat(self.frame, format="gray").to_ndarray(), np.uint8)
+
+    @property
+    def _luma_plane(self) -> VideoPlane | None:
+        """Most video stores brightness as its first plane, from the top down, and that is used in place."""
+        plane = self.frame.planes[0]
+        return plane if self.frame.format.name in LUMA_FIRST and plane.line_size > 0 else None
+
+    @cached_property
+    def _image(self) -> Image.Image:
+        size, stride = (self.frame.width, self.frame.height), self._luma.shape[1]
+        return Image.frombuffer("L", size, self._luma, "raw", "L", stride, 1)
+
+
+def patches(pictures: Sequence[Picture], boxes: Iterable[Box], width: int, height: int) -> Pixels:
+    """(pictures, height, width) grey pixels, with each picture's edges repeated beyond it."""
+    windows = [picture.window(box, width, height) for picture, box in zip(pictures, boxes, strict=True)]
+    return warped(windows, width, height)

@@ -37,10 +37,12 @@ class PhonemeOutputs(Outputs):
         origin = round(start * STEPS_PER_S)
         probabilities = np.exp(self.log_probs[origin : round(end * STEPS_PER_S)])
         best, seen = probabilities.argmax(axis=1), []
-        for first, last in runs(best):
+        spans = runs(best)
+        totals = np.add.reduceat(probabilities, [first for first, _ in spans])
+        ranks = np.argsort(-totals)[:, :ALTERNATIVES].tolist()
+        for (first, last), total, ranked in zip(spans, totals.tolist(), ranks, strict=True):
             if best[first] != SILENCE_ID:
-                mean = probabilities[first:last].mean(axis=0)
-                likeliest = tuple(Candidate(self.symbols[i], float(mean[i])) for i in np.argsort(-mean)[:ALTERNATIVES])
+                likeliest = tuple(Candidate(self.symbols[i], total[i] / (last - first)) for i in ranked)
                 times = (offset + (origin + first) / STEPS_PER_S, offset + (origin + last) / STEPS_PER_S)
                 seen.append(Phoneme(self.symbols[best[first]], *times, likeliest))
         return tuple(seen)

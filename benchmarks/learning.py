@@ -16,7 +16,6 @@ from lipread.training.options import TrainOptions
 from lipread.training.run import train
 from lipread.training.small.fitting import fit
 from lipread.training.small.network import NetworkShape
-from lipread.transcript import GAP_MARK
 from lipread.video.mouths import CropSettings
 
 STEPS = 800
@@ -58,9 +57,9 @@ def webcam(data, scratch):
     tests = clips_in(folder / "test", "*.mkv")
     for guess in (True, False):
         texts = [t.text for t in lipread.load(model, grammar=scratch / "list.txt", guess=guess).read_many(tests)]
-        right = sum(text == " ".join(spoken_words(scripts[clip])) for text, clip in zip(texts, tests, strict=True))
-        gapped = sum(GAP_MARK in text for text in texts)
-        print(f"{guess=}: {sum(map(bool, texts))} of {len(tests)} stated, {right} right, {gapped} with gaps")
+        stated = [(t, " ".join(spoken_words(scripts[clip]))) for t, clip in zip(texts, tests, strict=True) if t]
+        print(f"{guess=}: {len(stated)} of {len(tests)} stated, {sum(text == true for text, true in stated)} right")
+        print(*(f"  {text!r} for {true!r}" for text, true in stated if text != true), sep="\n")
     for way in (["--guess"], ["--no-phonemes"]):
         figures = json.loads(command("evaluate", folder / "test", "--model", model, *way, "--format", "json")[2])
         print("open vocabulary", way, {key: figures[key] for key in ("wer", "stated_share", "phonemes", "lag_s")})

@@ -189,7 +189,7 @@ def test_sixteen_bit_grey_frames(reader, frames, tmp_path):
 
 def test_pictures_that_are_stored_from_the_bottom_up(reader, frames, tmp_path):
     def finely(stream):
-        stream.bit_rate = 4_000_000
+        stream.codec_context.bit_rate = 4_000_000
 
     video = write_video(tmp_path / "v.avi", frames, codec="amv", pixel_format="yuvj420p", prepare=finely)
     assert next(iter(Video(video))).frame.planes[0].line_size < 0

@@ -121,9 +121,11 @@ def test_joined_clips_with_a_wrong_sentence(tmp_path):
 @needs_data
 @models_can_be_fetched()
 @pytest.mark.parametrize("whisper", [transcriber.DEFAULT, "openai/whisper-tiny.en"])
-def test_labelling_with_no_script(whisper):
-    labelled = run("label", SHARED / "speech/address6.mp4", env=os.environ | {"LIPREAD_WHISPER": whisper})
-    assert "bad situation could become dramatically worse" in labelled.stdout
+def test_labelling_with_no_script(whisper, tmp_path):
+    # Copied away from the script that lies beside it.
+    video = shutil.copy(SHARED / "speech/address6.mp4", tmp_path)
+    labelled = run("label", video, env=os.environ | {"LIPREAD_WHISPER": whisper, "HF_HUB_ETAG_TIMEOUT": "300"})
+    assert "Whisper heard" in labelled.stderr and "bad situation could become dramatically worse" in labelled.stdout
 
 
 def test_a_temporary_folder_may_have_any_name(voiced, tmp_path):

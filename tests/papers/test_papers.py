@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -99,3 +101,16 @@ def test_the_phoneme_study_runs_with_a_held_out_speaker(tmp_path):
     assert result.returncode == 0, result.stderr
     scores = json.loads((tmp_path / "results.json").read_text())["results"]["held-out s3"]["all_frames"]
     assert 0 < scores["top1"] <= scores["top3"] <= scores["top5"]
+
+
+def test_the_hub_is_told_nothing_about_this_machine():
+    script = """
+import huggingface_hub
+from lipread.papers import vgg
+def download(*_):
+    raise SystemExit(huggingface_hub.utils.build_hf_headers()["user-agent"])
+huggingface_hub.hf_hub_download = download
+vgg.Vgg()
+"""
+    sent = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert "hf_hub/" in sent and "torch/" not in sent

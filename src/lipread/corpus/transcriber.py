@@ -10,6 +10,7 @@ import numpy as np
 
 from lipread.arrays import Floats
 from lipread.errors import ModelError, require_extra
+from lipread.hub import silence_hub
 from lipread.runtime import CPU, runtime
 from lipread.video.sound import Sound
 
@@ -21,7 +22,7 @@ WINDOW_S = 30
 @cache
 def recogniser() -> Callable[[Floats], str]:
     require_extra("transcribe")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    silence_hub()
     quiet = runtime().SessionOptions()
     quiet.log_severity_level = 4
     from onnx_asr import load_model

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from lipread.arrays import Floats
 from lipread.errors import ModelError
+from lipread.hub import silence_hub
 from lipread.training.devices import best_device, has_bfloat16
 from lipread.training.weights_file import read_weights
 
@@ -64,6 +65,7 @@ def weights_name(weights: Path | None) -> str:
 
 
 def _imagenet_weights() -> dict[str, Tensor]:
+    silence_hub()
     from huggingface_hub import hf_hub_download
     from safetensors import safe_open
 

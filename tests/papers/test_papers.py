@@ -108,7 +108,8 @@ def test_the_hub_is_told_nothing_about_this_machine():
 import huggingface_hub
 from lipread.papers import vgg
 def download(*_):
-    raise SystemExit(huggingface_hub.utils.build_hf_headers()["user-agent"])
+    from huggingface_hub.utils import build_hf_headers
+    raise SystemExit(build_hf_headers()["user-agent"])
 huggingface_hub.hf_hub_download = download
 vgg.Vgg()
 """

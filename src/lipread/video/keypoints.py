@@ -9,7 +9,8 @@ from lipread.video.picture import Box, Picture
 
 MEAN_FACE = np.array([102.0739 + 94.2723j, 156.3613 + 93.5782j, 129.0037 + 135.9034j, 129.3134 + 157.8230j])
 """In pixels of the crop. The mouth is last."""
-DETECT_EVERY = 2
+DETECT_EVERY = 4
+"""In between, the keypoints move with the tracked head."""
 SMOOTHING_FRAMES = 6
 MIN_VIEW_SHARE, CLOSE_VIEW = 1 / 8, 4
 """With an eye span under this share of the picture, the detector is shown this many eye spans and not all of it."""
@@ -26,9 +27,11 @@ class KeypointFitter:
 
     def boxes(self, pictures: list[Picture], mouths: list[Box]) -> list[Box]:
         frames = range(len(pictures))
-        chosen = sorted({*frames[::DETECT_EVERY], frames[-1]})
-        found = np.array([self._keypoints(pictures[frame], mouths[frame]) for frame in chosen])
-        points = np.vstack([self._earlier, np.stack([np.interp(frames, chosen, point) for point in found.T], axis=1)])
+        known = {-1: self._on_face} if len(self._earlier) else {}
+        known |= {frame: self._detected(pictures[frame], mouths[frame]) for frame in frames[::-DETECT_EVERY][::-1]}
+        on_face = np.array([np.interp(frames, list(known), point) for point in zip(*known.values(), strict=True)]).T
+        placed = (mouth.centre + own * mouth.across for mouth, own in zip(mouths, on_face, strict=True))
+        points = np.vstack([self._earlier, *placed])
         boxes = []
         for frame in range(len(self._earlier), len(points)):
             # The face's shape is smoothed, as far as it is known yet, but not its place.
@@ -40,11 +43,11 @@ class KeypointFitter:
         self._earlier = points[-SMOOTHING_FRAMES:]
         return boxes
 
-    def _keypoints(self, picture: Picture, mouth: Box) -> Complexes:
+    def _detected(self, picture: Picture, mouth: Box) -> Complexes:
         view = Box(picture.centre, max(picture.width, picture.height))
         if abs(mouth.across) < MIN_VIEW_SHARE * abs(view.across):
             view = Box(mouth.centre, CLOSE_VIEW * mouth.across)
         found = keypoints_near(picture, view, mouth)
         if found is not None:
             self._on_face = (found - mouth.centre) / mouth.across
-        return np.asarray(mouth.centre + self._on_face * mouth.across)
+        return self._on_face

@@ -14,18 +14,18 @@ from lipread.parallel import cores, in_threads
 from lipread.runtime import session
 
 FRONTEND, ENCODER, DECODER, LANGUAGE_MODEL = "frontend.onnx", "encoder.onnx", "decoder.onnx", "lm.onnx"
-CHUNK_FRAMES = 8
-"""The front end's maps for this many frames stay in the processor's cache."""
+CHUNK_FRAMES = 32
+"""Enough to be worth reading the front end's weights for, and few enough that its maps stay in the cache."""
 
 
 class Graphs:
     def __init__(self, folder: Path) -> None:
-        def load(name: str) -> Any:
-            return session(folder / name, cores(), gpu=True) if name != LANGUAGE_MODEL or has_lm else None
-
-        has_lm = (folder / LANGUAGE_MODEL).exists()
-        loaded = in_threads(load, (ENCODER, DECODER, LANGUAGE_MODEL, FRONTEND))
-        self._encoder, self.decoder, self.language_model, self._frontend = loaded
+        steppers = [name for name in (DECODER, LANGUAGE_MODEL) if name == DECODER or (folder / name).exists()]
+        # These step side by side, since a step is too small to share well among threads.
+        threads = {ENCODER: cores(), FRONTEND: cores()} | dict.fromkeys(steppers, max(cores() // len(steppers), 1))
+        loaded = dict(in_threads(lambda name: (name, session(folder / name, threads[name], gpu=True)), threads))
+        self._frontend, self._encoder = loaded[FRONTEND], loaded[ENCODER]
+        self.decoder, self.language_model = loaded[DECODER], loaded.get(LANGUAGE_MODEL)
 
     def features(self, crops: Pixels | Floats) -> Floats:
         """(frames, features), from the front end."""

@@ -1,6 +1,7 @@
 """Joint CTC and attention beam search (Watanabe and others, 2017)."""
 
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from lipread.engines.avsr.ctc import PrefixScorer
 from lipread.engines.avsr.guides import Guide
 from lipread.engines.avsr.settings import BeamSettings
 from lipread.language.tokens import BLANK
+from lipread.parallel import in_threads
 
 MAX_LETTERS = 500
 PROPOSALS_PER_BEAM = 1.5
@@ -43,11 +45,10 @@ def search(
     parents: Ints = np.zeros(1, np.int64)
     prefix_scores: Floats = np.zeros(1)
     steps = int(np.ceil(frames * settings.pieces_per_frame)) if end > MAX_LETTERS else frames
+    scorers = [decoder, language_model] if language_model and settings.lm_weight else [decoder]
     for step in range(steps):
-        attention = decoder.step(tokens, parents)
-        gains = (1 - settings.ctc_weight) * attention + settings.length_bonus
-        if language_model and settings.lm_weight:
-            gains += settings.lm_weight * language_model.step(tokens, parents)
+        attention, *fluency = in_threads(methodcaller("step", tokens, parents), scorers)
+        gains = (1 - settings.ctc_weight) * attention + settings.lm_weight * sum(fluency) + settings.length_bonus
         places = [hypothesis.place for hypothesis in running]
         parents, tokens = _proposals(guide.preferences(places, attention), int(PROPOSALS_PER_BEAM * settings.beam))
         extended = ctc.scores(parents, tokens)

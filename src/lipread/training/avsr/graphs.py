@@ -11,6 +11,7 @@ from lipread.training.avsr.decoder import Decoder, LanguageModel
 from lipread.training.avsr.frontend import Frontend
 from lipread.training.avsr.layers import KeysValues
 from lipread.training.avsr.network import Recogniser
+from lipread.training.avsr.winograd import WinogradFrontend
 from lipread.training.onnx_export import exported
 
 
@@ -40,7 +41,8 @@ class _Step(nn.Module):
 
 
 def frontend_graph(frontend: Frontend) -> bytes:
-    return exported(frontend, {"stacks": (torch.zeros(2, STACKED_FRAMES, SIDE, SIDE), [0])}, ["features"])
+    inputs = {"stacks": (torch.zeros(2, STACKED_FRAMES, SIDE, SIDE), [0])}
+    return exported(WinogradFrontend(frontend), inputs, ["features"])
 
 
 def encoder_graph(recogniser: Recogniser) -> bytes:

@@ -6,12 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import steps_of
 
+from lipread.decoding.readings import Reading
 from lipread.decoding.take_features import STRETCH_COST, unit, warped_distances
 from lipread.engines.small.evidence import word_evidence
 from lipread.engines.small.search import PathWord, Search, SearchSettings
+from lipread.engines.small.sentences import sure_together
 from lipread.language.grammar import Grammar
 from lipread.model.calibration import Calibration
 from lipread.training.small.calibrating import Trial, fitted
+from lipread.transcript import Word
 
 LEXICON = {"bin": (("B", "IH", "N"),), "pin": (("P", "IH", "N"),), "go": (("G", "OW"),)}
 SEARCH = Search(Grammar.of_sentences([["go", "bin"], ["go", "pin"]]), LEXICON, SearchSettings())
@@ -85,3 +88,22 @@ def test_calibration_learns_that_a_long_sentence_seldom_fits_by_chance():
     trials = [Trial("listed", short, np.zeros(2, bool)), Trial("listed", long, np.ones(12, bool))]
     calibration = fitted(Calibration({}, 0, 0), trials, 13)
     assert calibration.sentence_chance(short) < 0.15 and calibration.sentence_chance(long) > calibration.min_sentence
+
+
+def test_a_weak_model_allows_for_words_fainter_than_any_kept_back():
+    def sentence(presence):
+        return word_evidence([PathWord("bin", ("B", "IH", "N"), (0, 4, 8, 12), 20.0, presence, 0.0, 2.0, 1.0)])
+
+    def stated(faintest, presence):
+        calibration = fitted(Calibration({}, 0, 0), [Trial("listed", sentence(faintest), np.ones(1, bool))], 13)
+        return calibration.confidences(sentence(presence))[0] > 0
+
+    assert stated(-40, -55) and not stated(-40, -65)
+    assert stated(10, 1) and not stated(10, -1)
+
+
+def test_a_sentence_that_runs_on_from_an_unread_one_is_not_sure():
+    spans = [(0.0, 1.0, False), (1.1, 2.0, True), (2.5, 3.0, True), (3.0, 4.0, True), (5.0, 6.0, False)]
+    readings = [Reading((Word("go", start, end),), 0.9, sure) for start, end, sure in spans]
+    assert [reading.sure for reading in sure_together(readings)] == [False, False, True, True, False]
+    assert sure_together([]) == []

@@ -129,7 +129,7 @@ def examples_in(entry: Path, recording: Recording, crop: Crop) -> tuple[list[Exa
     examples = [example for example in examples if example.frames > 1]
     notes = []
     if unknown := [word.end - word.start for word in words if word.word == UNKNOWN]:
-        notes.append(f"left out {len(unknown)} passages ({sum(unknown):.0f} s) that do not match the script")
+        notes.append(f"left out {sum(unknown):.1f} s of speech that does not match the script")
     if unseen := len(words) - len(unknown) - sum(len(example.words) for example in examples):
         notes.append(f"left out {unseen} words spoken while no face was in view")
     return examples, notes

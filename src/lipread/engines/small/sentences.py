@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from lipread.transcript import Word
 from lipread.video.crops import Views
 
 SPEAKING_ABOVE = 0.5
-MIN_SHORTFALL = 10.0
+MIN_SHORTFALL, MIN_PAUSE_S = 10.0, 0.25
 FRAMES_PER_WORD, MAX_SENTENCE_FRAMES = 18, 1500
 RICH_LEXICON = 150
 """A network that has learned this many words can predict neighbours in others too."""
@@ -39,7 +40,7 @@ class SentenceDecoder(Decoder[PhonemeOutputs], ABC):
 
     def decode(self, views: Views, outputs: PhonemeOutputs) -> list[Reading]:
         cuts = jumps(views, SLIGHT_JUMP)
-        return [self._reading(sentence, cuts) for sentence in self.sentences(outputs.steps)]
+        return sure_together([self._reading(sentence, cuts) for sentence in self.sentences(outputs.steps)])
 
     @abstractmethod
     def sentences(self, steps: Floats) -> list[list[PathWord]]: ...
@@ -87,6 +88,17 @@ class EnglishDecoder(SentenceDecoder):
             return []
         grammar = Grammar.of_sentences(likeliest, list(likeliest.values()))
         return Search(grammar, lexicon_for(grammar.words, self._lexicon), self._settings, repeat=False).sentences(steps)
+
+
+def sure_together(readings: list[Reading]) -> list[Reading]:
+    """Sentences with no pause between them may be one that was misread. The search is free to cut that wherever a
+    short sentence happens to fit, so each is only as sure as the rest."""
+    groups = [readings[:1]]
+    for before, reading in pairwise(readings):
+        if reading.words[0].start - before.words[-1].end >= MIN_PAUSE_S:
+            groups.append([])
+        groups[-1].append(reading)
+    return [replace(reading, sure=all(r.sure for r in group)) for group in groups for reading in group]
 
 
 def _grammar_advice(model: Model, grammar: Grammar) -> str:

@@ -38,6 +38,8 @@ MOSTLY = 0.6
 MIN_SENTENCE, MIN_WORD = 0.85, 0.5
 ABSENT_SHARE = 0.005
 """The share of right words that may seem absent, for a model too weak to see every word."""
+ABSENT_LEEWAY = 1.5
+"""The faintest of the few words kept back is not the faintest that will be said."""
 Sentence = Sequence[str]
 Sample = tuple[Pixels, Sentence]
 """Crops, and the words said in them."""
@@ -126,7 +128,8 @@ def fitted(before: Calibration, trials: list[Trial], sentences: int) -> Calibrat
     )
     floors = before.floors
     if spoken := [t.evidence["presence"] for t in trials if t.kind in ("listed", "few") and t.right.all()]:
-        floors = {"presence": min(float(np.quantile(np.concatenate(spoken), ABSENT_SHARE)), 0.0)}
+        faintest = np.sinh(np.quantile(np.concatenate(spoken), ABSENT_SHARE))
+        floors = {"presence": min(float(np.arcsinh(ABSENT_LEEWAY * faintest)), 0.0)}
         floors |= CUT_FLOOR if floors["presence"] == 0 else {}
     present = rows[:, names.index("presence")] >= floors.get("presence", -np.inf)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 
+from lipread.engines.small.search import SearchSettings
 from lipread.model.network import GRAPH
 from lipread.runtime import runtime
 from lipread.training.small.export import described, from_model
@@ -24,7 +25,8 @@ def quantised(model, crops, scratch):
     runtime()
     from onnxruntime.quantization import QuantType, quant_pre_process, quantize_static
 
-    network = described(from_model(model), np.array(model.network.settings["log_priors"]))
+    settings = model.network.settings
+    network = described(from_model(model), np.array(settings["log_priors"]), SearchSettings(**settings["search"]))
     exact, folded, quick = (scratch / f"{name}.onnx" for name in ("exact", "folded", "quick"))
     exact.write_bytes(network.parts[GRAPH])
     quant_pre_process(exact, folded, skip_symbolic_shape=True)

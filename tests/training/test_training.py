@@ -14,6 +14,7 @@ import lipread
 from lipread.corpus.alignments import read_align
 from lipread.corpus.preparation import prepare
 from lipread.corpus.recordings import find_recordings, fingerprint
+from lipread.engines.small.search import SearchSettings
 from lipread.evaluation import evaluate
 from lipread.model.network import GRAPH
 from lipread.parallel import no_progress
@@ -72,7 +73,8 @@ def test_the_exported_network_is_the_trained_one_and_the_bundled_int8_one_is_nea
     crops, network = examples[0].crops(), from_model(reader.model).eval()
     with torch.no_grad():
         phonemes, embedding, _ = (output[0].numpy() for output in network(middle_view(torch.from_numpy(crops)[None])))
-    exported = lipread.Reader(replace(reader.model, network=described(network, np.zeros((3, phonemes.shape[-1])))))
+    saved = described(network, np.zeros((3, phonemes.shape[-1])), SearchSettings())
+    exported = lipread.Reader(replace(reader.model, network=saved))
     np.testing.assert_allclose(exported.outputs(crops).phonemes, phonemes, atol=2e-3)
     assert drift(embedding, reader.outputs(crops).embedding) < MAX_DRIFT
 

@@ -29,7 +29,7 @@ class _OneClip(nn.Module):
         return tuple(output[0] for output in self.network(middle_view(crops[None])))
 
 
-def described(network: LipNetwork, log_priors: Floats) -> Network:
+def described(network: LipNetwork, log_priors: Floats, search: SearchSettings) -> Network:
     """Matrices are kept at half precision, and the graph is made from those, so that both compute the same."""
     weights = {name: (w.half() if w.ndim > 1 else w).cpu().contiguous() for name, w in network.state_dict().items()}
     copy = LipNetwork(network.shape)
@@ -38,7 +38,7 @@ def described(network: LipNetwork, log_priors: Floats) -> Network:
     settings: dict[str, Any] = {
         "shape": asdict(network.shape),
         "context": network.shape.context,
-        "search": asdict(SearchSettings()),
+        "search": asdict(search),
     }
     settings["log_priors"] = log_priors.round(3).tolist()
     parts = {GRAPH: graph, WEIGHTS: packed({name: weight.numpy() for name, weight in weights.items()})}

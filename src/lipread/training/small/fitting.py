@@ -8,6 +8,7 @@ import torch
 from lipread.corpus.cache import entry_path
 from lipread.corpus.examples import Example
 from lipread.engines.small.search import Search, SearchSettings
+from lipread.engines.small.sentences import RICH_LEXICON
 from lipread.evaluation import in_step_with_lips
 from lipread.language.grammar import Grammar
 from lipread.language.phonemes import Lexicon
@@ -30,6 +31,8 @@ from lipread.training.splitting import split
 
 USUAL_PASSES, USUAL_STEPS = 60, (400, 30_000)
 MAX_CALIBRATING = 60
+FREE_SPEECH_SEARCH = SearchSettings(context_weight=0.25, sentence_cost=150.0)
+"""Among many words a phoneme's neighbours are hard to tell, and short sentences fit parts of a long one by chance."""
 
 
 def fit(
@@ -55,7 +58,9 @@ def fit(
         task.logit_adjustment = priors - np.array(start.network.settings["log_priors"])
         priors = priors - task.logit_adjustment
     listed = grammar or Grammar.of_sentences(e.text.split() for e in [*validation, *training][:MAX_LISTED])
-    task.search = Search(listed, lexicon_for(listed.words, lexicon), SearchSettings(), log_priors=priors)
+    learned = {word.word for example in training for word in example.words}.union(start.lexicon if start else ())
+    search = SearchSettings() if len(learned) < RICH_LEXICON else FREE_SPEECH_SEARCH
+    task.search = Search(listed, lexicon_for(listed.words, lexicon), search, log_priors=priors)
     budget = options.budget(int(np.clip(USUAL_PASSES * len(training) / recipe.batches.windows, *USUAL_STEPS)))
     origin = [(str(e.track), e.start) for e in training], start and start.network.identity
     checkpoint = entry_path("checkpoints", origin, recipe, budget, options.seed, network.shape, grammar)
@@ -65,9 +70,8 @@ def fit(
     for weight, original in zip(network.parameters(), originals, strict=True):
         weight.detach().lerp_(original, recipe.original_share)
     voice = next((speaker.voice for speaker in task.batches.speakers if speaker.voice is not None), None)
-    learned = {word.word for example in training for word in example.words}.union(start.lexicon if start else ())
     model = Model(
-        described(network, priors),
+        described(network, priors, search),
         start.calibration if start and start.calibration[GRAMMAR].sentence_weights else bundled.calibration,
         provenance={},
         lexicon={word: said for word, said in lexicon.items() if word in learned},

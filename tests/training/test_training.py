@@ -85,6 +85,11 @@ def test_validation_never_overlaps_training(examples):
     assert {example.speaker for example in training} == {"ann"}
 
 
+def test_validation_prefers_whole_sentences(examples):
+    cut_short = [replace(example, whole=False) for example in examples[2:]]
+    assert set(split([*examples[:2], *cut_short], ())[1]) == set(examples[:2])
+
+
 def test_silent_mouthing_is_timed_by_the_network(reader, clip, tmp_path):
     words = read_align(clip.with_suffix(".align"))[0]
     shutil.copy(clip, tmp_path)

@@ -36,11 +36,11 @@ def split(
     pool = pool or [e for own in speakers.values() for e in own]
     wanted = max(len(pool) * VALIDATION_SHARE, min(len(pool) * SMALL_SHARE, ENOUGH), 2)
     size = min(round(wanted), MAX_VALIDATION, len(pool) // 3)
-    # What the starting model was trained on would flatter it, and so comes last.
+    # What the starting model was trained on would flatter it, and part of a sentence fits no grammar. Both come last.
     seen = start.trained_on() if start else set()
     flattering = {video for video in {example.video for example in pool} if fingerprint(video) in seen}
     shuffled = [pool[i] for i in np.random.default_rng(0).permutation(len(pool))]
-    chosen = set(map(id, sorted(shuffled, key=lambda example: example.video in flattering)[:size]))
+    chosen = set(map(id, sorted(shuffled, key=lambda e: (e.video in flattering, not e.whole))[:size]))
     chosen |= {id(example) for example in examples if example.speaker in held_out}
     return [e for e in examples if id(e) not in chosen], in_turn([e for e in examples if id(e) in chosen])
 

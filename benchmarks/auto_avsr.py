@@ -1,6 +1,6 @@
 """Measure the Auto-AVSR engine: its speed on full-size stand-in weights, and its words with a narrow network.
 
-Speed needs an idle machine. The narrow network is trained first, into results/narrow, unless it is there.
+Speed needs an idle machine. The narrow network is the one that the tests keep, which narrow_avsr.py trains.
 """
 
 import os
@@ -11,9 +11,10 @@ import json
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from common import CLIP_S, clips_in, colour_frames, command, join, main, said, timed, words_of
+from common import CLIP_S, NARROW, clips_in, colour_frames, command, join, main, said, timed, words_of
 from PIL import Image
 from stand_ins import write_stand_in
 from synthetic import write_video
@@ -23,11 +24,12 @@ from lipread.corpus.alignments import TimedWord
 from lipread.engines.avsr.guides import Guide
 from lipread.evaluation import Evaluation
 from lipread.live import LiveReading
+from lipread.training.avsr.conversion import convert
 from lipread.video.camera import camera_pictures
 
 REFERENCE = {3: (7.7, 11), 6: (25.8, 21)}
 """For a clip of so many seconds: the CPU seconds of the authors' code, and the steps that its search was held to."""
-NARROW = Path("results/narrow")
+FORCING_DRIFT = 0.12
 
 
 class HeldTo(Guide):
@@ -121,10 +123,6 @@ def scored(reader, video, clips):
 
 def words(data, scratch):
     os.environ["LIPREAD_HOME"] = str(scratch)
-    if not (NARROW / "model.pth").exists():
-        import narrow_avsr
-
-        narrow_avsr.main(data.parent, NARROW)
     command("models", "import", NARROW / "model.pth", "--name", "quick")
     command("models", "import", NARROW / "model.pth", "--name", "exact", "--exact")
     print(lipread.Model.load("quick").network.settings["int8"])
@@ -140,6 +138,9 @@ def words(data, scratch):
             reader = lipread.load(name, guess=True)
             reader.engine.beam = replace(reader.engine.beam, beam=beam)
             print(f"{name}, beam {beam}, guessing:", scored(reader, video, clips))
+    with patch("lipread.training.avsr.quantising.MAX_DRIFT", FORCING_DRIFT):
+        print(convert(NARROW / "model.pth", "forced").network.settings["int8"])
+    print("all in int8, guessing:", scored(lipread.load("forced", guess=True), video, clips))
     grammar = lipread.files.DATA / "grid.jsgf"
     print("with GRID's grammar, guessing:", scored(lipread.load("quick", grammar=grammar, guess=True), video, clips))
     seconds = command("train", data / "grid/new-face/adapt", "--from", "quick", "--output", scratch / "s4.lipread")[0]

@@ -20,6 +20,7 @@ from lipread.video.source import Video
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 CLIP_S = 3
+NARROW = Path(__file__).parents[1] / "tests/engines/narrow"
 
 
 def main(description, *parts):

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import offline
 import torch
-from common import clips_in, colour_frames, join, main, said
+from common import NARROW, clips_in, colour_frames, join, main, said
 from stand_ins import write_stand_in
 
 from lipread.engines.avsr.settings import LanguageModelShape
@@ -27,7 +27,6 @@ from lipread.training.avsr.checkpoint import read_checkpoint
 from lipread.training.avsr.decoder import LanguageModel
 
 ROOT = Path(__file__).resolve().parents[1]
-NARROW = ROOT / "tests/engines/narrow"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SERVING_S, CLIPS_A_SPEAKER = 8, 8
 PLACEHOLDER = re.compile(r" [A-Z]{4,}\b")

@@ -18,13 +18,8 @@ from pathlib import Path
 
 import numpy as np
 import offline
-import torch
 from common import NARROW, clips_in, colour_frames, join, main, said
-from stand_ins import write_stand_in
-
-from lipread.engines.avsr.settings import LanguageModelShape
-from lipread.training.avsr.checkpoint import read_checkpoint
-from lipread.training.avsr.decoder import LanguageModel
+from stand_ins import write_download, write_stand_in
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -70,11 +65,7 @@ def users_files(data, folder):
 
 def hosts_files(data, folder):
     """The narrow network in place of Auto-AVSR, and a few clips in place of each of GRID's archives."""
-    shutil.copytree(NARROW, folder)
-    tokens = read_checkpoint(NARROW / "model.pth", None).recogniser.shape.tokens
-    (folder / "lm").mkdir()
-    torch.save(LanguageModel(LanguageModelShape(8, 64, 1, 16, 1, tokens)).state_dict(), folder / "lm/model.pth")
-    (folder / "lm/model.json").write_text('{"model_module": "transformer", "pos_enc": "none"}')
+    write_download(NARROW, folder)
     speakers = {"s1": "train/s1", "s2": "train/s2", "s3": "train/s5", "s4": "new-face/test"}
     with zipfile.ZipFile(folder / "alignments.zip", "w") as alignments:
         for speaker, place in speakers.items():

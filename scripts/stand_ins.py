@@ -13,6 +13,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from lipread.engines.avsr.settings import LanguageModelShape
+from lipread.training.avsr.decoder import LanguageModel
+
 
 def stand_in_tensor(recipe):
     if recipe["dtype"] != "float32":
@@ -35,6 +38,16 @@ def write_stand_in(specification, layout, folder):
     if described["config"]:
         shutil.copyfile(specification / "layouts" / described["config"], folder / "model.json")
     return folder / described["file"]
+
+
+def write_download(narrow, folder):
+    """The narrow network's folder, laid out as `models get` fetches it, with a tiny language model for its tokens."""
+    shutil.copytree(narrow, folder)
+    tokens = len(json.loads((folder / "model.json").read_text(encoding="utf-8"))["char_list"])
+    (folder / "lm").mkdir()
+    torch.save(LanguageModel(LanguageModelShape(8, 64, 1, 16, 1, tokens)).state_dict(), folder / "lm/model.pth")
+    (folder / "lm/model.json").write_text('{"model_module": "transformer", "pos_enc": "none"}')
+    return folder
 
 
 if __name__ == "__main__":

@@ -1,24 +1,22 @@
 import hashlib
 import http.server
 import json
-import shutil
 import threading
 from dataclasses import replace
 
 import pytest
 import torch
+from stand_ins import write_download
 from support import NARROW
 from typer.testing import CliRunner
 
 import lipread
 from lipread import runtime
 from lipread.cli import app
-from lipread.engines.avsr.settings import LanguageModelShape
 from lipread.model import catalogue, store
 from lipread.training.avsr import quantising
 from lipread.training.avsr.checkpoint import read_checkpoint
 from lipread.training.avsr.conversion import convert
-from lipread.training.avsr.decoder import LanguageModel
 
 CONFIG = json.loads(NARROW.with_name("model.json").read_text())
 
@@ -42,13 +40,7 @@ def checkpoint(folder, edit=None, **settings):
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     """Offers the narrow model from a server that drops its first connection for the weights half way."""
-    folder, asked = shutil.copytree(NARROW.parent, tmp_path / "served"), []
-    (folder / "lm").mkdir()
-    torch.save(
-        LanguageModel(LanguageModelShape(8, 64, 1, 16, 1, len(CONFIG["char_list"]))).state_dict(),
-        folder / "lm/model.pth",
-    )
-    (folder / "lm/model.json").write_text('{"model_module": "transformer", "pos_enc": "none"}')
+    folder, asked = write_download(NARROW.parent, tmp_path / "served"), []
     contents = {file.relative_to(folder).as_posix(): file.read_bytes() for file in sorted(folder.rglob("model.*"))}
 
     class Handler(http.server.BaseHTTPRequestHandler):

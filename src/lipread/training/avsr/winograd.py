@@ -15,7 +15,7 @@ from lipread.engines.avsr.inputs import SIDE
 from lipread.training.avsr.frontend import BasicBlock, Frontend
 
 POINTS = (0, 1, -1, 2, -0.5, -2, 0.5)
-"""Where polynomials are evaluated, besides at infinity. These round least."""
+"""Where polynomials are evaluated, besides at infinity. Larger ones would round worse."""
 TILES = {(3, 1): 6, (3, 2): 3, (1, 2): 1}
 """By kernel and stride. Larger tiles save more multiplications, but take more weights and round worse."""
 STEM_STRIDE = 4

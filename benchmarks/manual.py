@@ -21,6 +21,8 @@ import offline
 from common import NARROW, clips_in, colour_frames, join, main, said
 from stand_ins import write_download, write_stand_in
 
+from lipread.cli import INTERRUPTED
+
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SERVING_S, CLIPS_A_SPEAKER = 8, 8
@@ -92,7 +94,7 @@ def ran(words, folder, environment):
     if words[1] == "script":
         # The recording is of other words than these prompts.
         shutil.copyfile(folder / "spoken.txt", folder / "script.txt")
-    return process.returncode == 0 and "Traceback" not in output
+    return process.returncode == (INTERRUPTED if words[1] == "app" else 0) and "Traceback" not in output
 
 
 def run_page(page, data, scratch):
@@ -121,4 +123,6 @@ def part_for(page):
 
 
 if __name__ == "__main__":
+    # A shell's background job ignores Ctrl-C, which the commands would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     main(__doc__, *map(part_for, PAGES))

@@ -17,6 +17,12 @@ HIDDEN = """
 Object.defineProperty(document, "hidden", {value: true});
 HTMLVideoElement.prototype.requestVideoFrameCallback = () => {};
 """
+SLOW_CAMERA = """
+const devices = navigator.mediaDevices ?? {}, {getUserMedia} = devices;
+const allowed = new Promise((allow) => { window.allow = allow; });
+devices.getUserMedia = (wanted) => allowed.then(() => getUserMedia.call(devices, wanted));
+"""
+FREEZE = "() => { const until = performance.now() + 900; while (performance.now() < until); }"
 UNPLUG = "document.getElementById('camera-video').srcObject.getTracks()[0].dispatchEvent(new Event('ended'))"
 
 
@@ -182,6 +188,34 @@ def test_a_lesson_stops_with_escape_or_the_camera_and_keeps_what_was_typed(open_
     page.get_by_role("button", name="Record").click()
     expect(page.locator("#teach-status")).to_contain_text("The camera is not running")
     expect(page.locator("#phrase")).to_have_value("Tea")
+
+
+def test_a_lesson_waits_for_a_camera_that_is_opening(open_page, server, taught):
+    server.add(taught)
+    page = open_page(view="teach", script=SLOW_CAMERA)
+    page.get_by_role("button", name="Add a take of Water").click()
+    page.wait_for_timeout(1000)
+    expect(page.locator("#teach-status")).to_have_text("Get ready…", timeout=1000)
+    page.evaluate("allow()")
+    expect(page.locator(".take")).to_have_count(7)
+
+
+def test_a_prompt_waits_for_a_camera_that_is_opening(open_page):
+    page = open_page(view="train", script=SLOW_CAMERA)
+    page.get_by_role("button", name="Start recording").click()
+    page.evaluate("allow()")
+    expect(page.get_by_role("button", name="Stop and save")).to_be_visible()
+
+
+def test_a_take_that_the_machine_froze_in_is_asked_for_again(open_page, frames):
+    page = open_page(view="teach", frames=frames[:1])
+    expect(page.locator("#hint")).to_have_text("Your lips are in view.")
+    page.get_by_role("button", name="Yes please").click()
+    expect(page.locator("#teach-status")).to_have_text("Mouth “Yes please” now (1 of 3)")
+    page.wait_for_timeout(1000)
+    page.evaluate(FREEZE)
+    expect(page.locator("#teach-status")).to_contain_text("The picture froze")
+    expect(page.locator("#teach-status")).to_have_text("Mouth “Yes please” now (1 of 3)")
 
 
 def test_people_are_kept_apart(open_page, server, taught):

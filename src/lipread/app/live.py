@@ -93,7 +93,9 @@ class LiveSession:
         return {"type": "heard", "id": self._recent[-1][0]} | fields
 
     def _record(self, recording: _Recording, stalled: bool) -> list[Message]:
-        if recording.parts and (stalled or any(run.ended for run in self._reading.latest)):
+        if recording.parts and stalled:
+            return self._missed(recording, "The picture froze, so that take was not kept.", again=True)
+        if recording.parts and any(run.ended for run in self._reading.latest):
             return self._missed(recording, "Your face went out of view, so that take was not kept.")
         if not self._reading.latest:
             return []
@@ -108,9 +110,10 @@ class LiveSession:
             return self._missed(recording, "No phrase seen. Mouth it clearly, then keep your lips still.")
         return []
 
-    def _missed(self, recording: _Recording, message: str) -> list[Message]:
+    def _missed(self, recording: _Recording, message: str, again: bool = False) -> list[Message]:
+        """`again` if the person has nothing to put right."""
         self._recording = None
-        return [{"type": "missed", "lesson": recording.lesson, "message": message}]
+        return [{"type": "missed", "lesson": recording.lesson, "message": message, "again": again}]
 
     def _status(self, picture: Picture) -> Message:
         for run in self._reading.latest:

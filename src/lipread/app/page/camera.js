@@ -14,7 +14,7 @@ export class Camera extends EventTarget {
   #video = $("camera-video");
   #context = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
   #wanted = false;
-  #opening = false;
+  #opening = null;
   #lastFrameAt = 0;
   #ticker = new Worker("ticker.js");
   // Takes each frame as a function that makes it, so that one which is not wanted costs nothing.
@@ -33,21 +33,18 @@ export class Camera extends EventTarget {
     return this.#video.srcObject?.getVideoTracks()[0];
   }
 
-  async start() {
+  start() {
     this.#wanted = true;
-    if (this.track || this.#opening) {
-      return;
+    if (!this.track) {
+      this.#opening ??= this.#open().finally(() => {
+        this.#opening = null;
+      });
     }
-    this.#opening = true;
-    try {
-      const video = { width: 1280, height: 720, frameRate: 30 };
-      this.#video.srcObject = await navigator.mediaDevices.getUserMedia({ video });
-      this.#begin();
-    } catch (error) {
-      this.#refuse(REFUSALS[error.name] ?? "The camera could not start. Is another program using it?");
-    } finally {
-      this.#opening = false;
-    }
+  }
+
+  // Opening takes seconds, or as long as the person needs to allow it.
+  async settled() {
+    await this.#opening;
   }
 
   stop() {
@@ -68,6 +65,16 @@ export class Camera extends EventTarget {
     if (mouth) {
       const [left, top, width] = mouth.map((share) => `${100 * share}%`);
       Object.assign($("mouth").style, { left, top, width });
+    }
+  }
+
+  async #open() {
+    try {
+      const video = { width: 1280, height: 720, frameRate: 30 };
+      this.#video.srcObject = await navigator.mediaDevices.getUserMedia({ video });
+      this.#begin();
+    } catch (error) {
+      this.#refuse(REFUSALS[error.name] ?? "The camera could not start. Is another program using it?");
     }
   }
 

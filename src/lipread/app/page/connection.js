@@ -40,6 +40,16 @@ export class Connection extends EventTarget {
     return this.#socket?.readyState === WebSocket.OPEN;
   }
 
+  // Until an attempt to connect has ended, either way.
+  async settled() {
+    if (this.#socket.readyState === WebSocket.CONNECTING) {
+      await new Promise((ended) => {
+        this.#socket.addEventListener("open", ended);
+        this.#socket.addEventListener("close", ended);
+      });
+    }
+  }
+
   on(type, listener) {
     this.addEventListener(type, ({ detail }) => listener(detail));
   }

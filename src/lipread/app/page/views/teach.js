@@ -29,11 +29,7 @@ export class Teach extends View {
     super(person, camera);
     this.connect({ mode: "phrases" });
     this.connection.on("take", (take) => this.#taken(take));
-    this.connection.on("missed", ({ lesson, message }) => {
-      if (lesson === this.#lesson?.id) {
-        this.#finish(message);
-      }
-    });
+    this.connection.on("missed", (missed) => this.#missed(missed));
     this.connection.on("interrupted", () => this.#stop("That take was not saved. Earlier takes are safe."));
     this.connection.on("heard", ({ text }) => this.#tried(text));
     this.listen(camera, "lost", () => this.#stop("The camera went, so that take was not saved."));
@@ -63,9 +59,7 @@ export class Teach extends View {
   #begin(phrase, takes, replacing) {
     showProblem();
     this.#stop();
-    if (!this.camera.track) {
-      this.#status("The camera is not running, so nothing can be recorded.");
-    } else if (phrase) {
+    if (phrase) {
       this.#lesson = { id: crypto.randomUUID(), phrase, takes, done: 0, replacing };
       $("stop-teaching").hidden = false;
       $("teach-notice").scrollIntoView({ block: "nearest" });
@@ -73,17 +67,31 @@ export class Teach extends View {
     }
   }
 
-  async #ask(lesson) {
+  async #ask(lesson, news = "") {
     const { id, phrase, takes, done, replacing } = lesson;
-    this.#status(done ? "Saved. Get ready…" : "Get ready…");
+    this.#status(`${news} Get ready…`.trim());
+    await Promise.all([this.camera.settled(), this.connection.settled()]);
     await this.wait(0.8);
     if (lesson !== this.#lesson) {
       return;
     }
-    if (this.connection.send({ type: "record", lesson: id, phrase, replacing })) {
+    if (!this.camera.track) {
+      this.#finish("The camera is not running, so nothing can be recorded.");
+    } else if (this.connection.send({ type: "record", lesson: id, phrase, replacing })) {
       this.#status(`Mouth “${phrase}” now (${done + 1} of ${takes})`);
     } else {
       this.#finish("Not connected yet. Try again in a moment.");
+    }
+  }
+
+  #missed({ lesson, message, again }) {
+    if (lesson !== this.#lesson?.id) {
+      return;
+    }
+    if (again) {
+      this.#ask(this.#lesson, message);
+    } else {
+      this.#finish(message);
     }
   }
 
@@ -98,7 +106,7 @@ export class Teach extends View {
     }
     lesson.done += 1;
     if (lesson.done < lesson.takes) {
-      this.#ask(lesson);
+      this.#ask(lesson, "Saved.");
     } else if (lesson.replacing) {
       this.#finish("That take was replaced.", undo);
     } else {

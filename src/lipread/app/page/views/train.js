@@ -100,6 +100,7 @@ export class Train extends View {
   async #record() {
     showProblem();
     $("undo-recording").hidden = true;
+    await this.camera.settled();
     const microphone = await this.#microphone();
     const release = () => {
       for (const track of microphone) {

@@ -1,7 +1,7 @@
 """Bilinear sampling of many small pictures at once, in fixed point. Pillow takes twice as long over one at a time."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,8 @@ Bounds = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 BITS = 7
 """Of a pixel's fraction: the most that keeps a weighted brightness within 16 bits."""
-CHUNK_PIXELS = 50_000
-"""Of output at a time, so that the work stays in the processor's cache."""
+CHUNK_PIXELS = 2**16 - 1
+"""Of the windows at a time, so that the work stays in the processor's cache and each pixel's place fits 16 bits."""
 
 
 class Grid(NamedTuple):
@@ -57,23 +57,22 @@ def warped(placed: Sequence[tuple[Pixels, Grid]], width: int, height: int) -> Pi
     right, down, origin = np.array(grids, complex).T[..., None] * (1 << BITS)
     along = np.rint(right * (np.arange(width) + 0.5))[:, None]
     starts = np.rint(down * (np.arange(height) + 0.5) + origin - (0.5 + 0.5j) * (1 << BITS))[..., None]
-    chunk = max(CHUNK_PIXELS // (width * height), 1)
-    # Within a chunk, each window's rows follow the last one's.
-    starts += 1j * (np.arange(len(stack)) % chunk * stack.shape[1] << BITS)[:, None, None]
-    parts = [part.astype(np.int32) for part in (along.real, starts.real, along.imag, starts.imag)]
+    chunk = max(CHUNK_PIXELS // stack[0].size, 1)
+    # Nearly always 16 bits. Steps up or to the left wrap around, and their sums come out right.
+    unsigned = np.min_scalar_type(max(chunk * stack[0].size, max(stack.shape[1:]) << BITS))
+    along, starts = (np.array([part.real, part.imag], np.int64).astype(unsigned) for part in (along, starts))
     for first in range(0, len(stack), chunk):
         some = slice(first, first + chunk)
-        along_x, start_x, along_y, start_y = (part[some] for part in parts)
-        patches[some] = _sampled(stack[some], along_x + start_x, along_y + start_y)
+        patches[some] = _sampled(stack[some], along[:, some] + starts[:, some])
     return patches
 
 
-def _sampled(stack: Pixels, x: NDArray[np.int32], y: NDArray[np.int32]) -> NDArray[np.int16]:
-    across, below = x.astype(np.int16), y.astype(np.int16)
-    across &= (1 << BITS) - 1
-    below &= (1 << BITS) - 1
-    x >>= BITS
-    y >>= BITS
+def _sampled(stack: Pixels, points: NDArray[np.unsignedinteger[Any]]) -> NDArray[np.int16]:
+    """points: (2, windows, height, width), x and y in fixed point."""
+    across, below = (points & (1 << BITS) - 1).astype(np.uint16, copy=False).view(np.int16)
+    points >>= BITS
+    x, y = points
+    y += np.arange(len(stack), dtype=y.dtype)[:, None, None] * stack.shape[1]
     y *= stack.shape[2]
     y += x
     places = y.astype(np.intp)
@@ -88,8 +87,9 @@ def _sampled(stack: Pixels, x: NDArray[np.int32], y: NDArray[np.int32]) -> NDArr
     bottom *= below
     bottom += top
     bottom >>= BITS
-    # Rounding can dip below black.
-    return np.maximum(bottom, 0, out=bottom)
+    # Rounding can dip to -1. This lifts it, several times faster than `maximum` would.
+    bottom -= bottom >> 15
+    return bottom
 
 
 def _between(pairs: NDArray[np.uint16], share: NDArray[np.int16]) -> NDArray[np.int16]:

@@ -185,12 +185,13 @@ class Search:
         table = np.empty((len(scores) + 1, states + self._nodes), np.float32)
         table[0] = IMPOSSIBLE
         table[0, states + START] = 0
-        for before, now, step in zip(table, table[1:], scores, strict=False):
-            moved = before.take(self._previous)
+        in_states = table[0, :states]
+        for before, now, at_nodes, step in zip(table, table[1:, :states], table[1:, states:], scores, strict=False):
+            moved = before[self._previous]
             moved += self._entry_score
-            np.maximum(moved, before[:states], out=moved)
-            np.add(moved, step.take(self._unit_of), out=now[:states])
-            np.maximum.reduceat(now.take(self._lasts), into, out=now[states:])
+            np.maximum(moved, in_states, out=moved)
+            in_states = np.add(moved, step[self._unit_of], out=now)
+            np.maximum.reduceat(in_states[self._lasts], into, out=at_nodes)
         return table
 
     def _trace(self, forward: Floats) -> tuple[Ints, Ints]:
@@ -217,10 +218,10 @@ class Search:
         in_states, at_nodes, entry_scores = ahead[:states], ahead[states:], self._entry_score[self._firsts_by_source]
         through, backward = forward[1:, :states], np.tile(at_nodes, (len(forward), 1))
         for whole, from_nodes, step in zip(through[::-1], backward[-2::-1], scores[::-1], strict=True):
-            np.maximum(in_states, ahead.take(self._next), out=in_states)
+            np.maximum(in_states, ahead[self._next], out=in_states)
             whole += in_states
-            in_states += step.take(self._unit_of)
-            np.maximum.reduceat(ahead.take(self._firsts_by_source) + entry_scores, self._out_of, out=at_nodes)
+            in_states += step[self._unit_of]
+            np.maximum.reduceat(ahead[self._firsts_by_source] + entry_scores, self._out_of, out=at_nodes)
             from_nodes[:] = at_nodes
         by_chain = np.maximum.reduceat(through, self._firsts, axis=1)
         other = self._word_of[self._firsts] != self._word_of[path][:, None]

@@ -1,5 +1,7 @@
 """Joint CTC and attention beam search (Watanabe and others, 2017)."""
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from operator import methodcaller
 from typing import Any, Protocol
@@ -11,7 +13,6 @@ from lipread.engines.avsr.ctc import PrefixScorer
 from lipread.engines.avsr.guides import Guide
 from lipread.engines.avsr.settings import BeamSettings
 from lipread.language.tokens import BLANK
-from lipread.parallel import in_threads
 
 MAX_LETTERS = 500
 PROPOSALS_PER_BEAM = 1.5
@@ -38,6 +39,14 @@ def search(
     ctc_log_probs: Floats, decoder: Scorer, language_model: Scorer | None, settings: BeamSettings, guide: Guide
 ) -> list[Hypothesis]:
     """The finished hypotheses, best first."""
+    scorers = [decoder, language_model] if language_model and settings.lm_weight else [decoder]
+    with ThreadPoolExecutor(len(scorers)) as pool:
+        return _search(ctc_log_probs, lambda *step: pool.map(methodcaller("step", *step), scorers), settings, guide)
+
+
+def _search(
+    ctc_log_probs: Floats, scored: Callable[[Ints, Ints], Iterable[Floats]], settings: BeamSettings, guide: Guide
+) -> list[Hypothesis]:
     frames, end = len(ctc_log_probs), ctc_log_probs.shape[1] - 1
     ctc, running = PrefixScorer(ctc_log_probs), [Hypothesis((), (), 0.0, guide.start)]
     finished: list[Hypothesis] = []
@@ -45,9 +54,8 @@ def search(
     parents: Ints = np.zeros(1, np.int64)
     prefix_scores: Floats = np.zeros(1)
     steps = int(np.ceil(frames * settings.pieces_per_frame)) if end > MAX_LETTERS else frames
-    scorers = [decoder, language_model] if language_model and settings.lm_weight else [decoder]
     for step in range(steps):
-        attention, *fluency = in_threads(methodcaller("step", tokens, parents), scorers)
+        attention, *fluency = scored(tokens, parents)
         gains = (1 - settings.ctc_weight) * attention + settings.lm_weight * sum(fluency) + settings.length_bonus
         places = [hypothesis.place for hypothesis in running]
         parents, tokens = _proposals(guide.preferences(places, attention), int(PROPOSALS_PER_BEAM * settings.beam))

@@ -31,14 +31,18 @@ class WinogradFrontend(nn.Module):
             if block.downsample:
                 block.downsample = nn.Sequential(Winograd(fuse_conv_bn_eval(*block.downsample), side))
             first = Winograd(fuse_conv_bn_eval(block.conv1, block.bn1), side)
-            side = len(first.gather)
+            side = first.after
             second = Winograd(fuse_conv_bn_eval(block.conv2, block.bn2), side)
             for name, module in {"conv1": first, "bn1": nn.Identity(), "conv2": second, "bn2": nn.Identity()}.items():
                 setattr(block, name, module)
 
     def forward(self, stacks: Tensor) -> Tensor:
-        maps: Tensor = self.trunk(self.stem(stacks).permute(2, 3, 1, 0))
-        return maps.mean((0, 1)).T
+        maps = self.stem(stacks)
+        channels, side = maps.shape[1:3]
+        # As two plain transposes, which onnxruntime does several times faster than one of four axes.
+        maps = maps.flatten(1).T.reshape(channels, side * side, -1).transpose(0, 1)
+        features: Tensor = self.trunk(maps.reshape(side, side, channels, -1)).mean((0, 1))
+        return features.T
 
 
 class Winograd(nn.Module):
@@ -51,22 +55,24 @@ class Winograd(nn.Module):
         after = -(-side // stride)
         tile = min(after, TILES[kernel, stride])
         spread, taps, gather = _minimal_filter(tile, kernel, stride)
-        self.tiles, self.points = -(-after // tile), len(taps)
-        # Each matrix works on a whole side, so that it also pads, cuts tiles and joins them.
+        self.after, self.tiles, self.points = after, -(-after // tile), len(taps)
+        # This works on a whole side, so that it also pads it and cuts it into tiles, which overlap.
         step = tile * stride
         sides = [np.pad(spread, ((0, 0), (n * step, (self.tiles - n) * step))) for n in range(self.tiles)]
         self.spread = nn.Buffer(torch.tensor(np.vstack(sides)[:, kernel // 2 :][:, :side]).float())
-        self.gather = nn.Buffer(torch.tensor(np.kron(np.eye(self.tiles), gather)[:after]).float())
+        self.gather = nn.Buffer(torch.tensor(gather).float())
         weight = torch.einsum("py,qx,oiyx->pqoi", *[torch.tensor(taps)] * 2, convolution.weight.double())
         self.weight = nn.Buffer(weight[:, None].float().contiguous())
         self.bias = nn.Buffer(convolution.bias.detach()[:, None])
 
     def forward(self, maps: Tensor) -> Tensor:
-        (wide, before), after, channels = self.spread.shape, len(self.gather), self.weight.shape[-1]
+        (wide, before), after, channels = self.spread.shape, self.after, self.weight.shape[-1]
         rows = (self.spread @ maps.reshape(before, -1)).reshape(wide, before, -1)
         cells = (self.spread @ rows).reshape(self.tiles, self.points, self.tiles, self.points, channels, -1)
-        rows = self.gather @ (self.weight @ cells).reshape(wide, wide, -1)
-        mixed = (self.gather @ rows.reshape(wide, -1)).reshape(after * after, -1)
+        rows = self.gather @ (self.weight @ cells).reshape(wide * self.tiles, self.points, -1)
+        whole = self.tiles * len(self.gather)
+        mixed = (self.gather @ rows.reshape(self.tiles, self.points, -1)).reshape(whole, whole, -1)
+        mixed = (mixed[:after, :after] if whole > after else mixed).reshape(after * after, -1)
         return (mixed + self.bias.expand(-1, maps.shape[3]).flatten()).reshape(after, after, len(self.bias), -1)
 
 

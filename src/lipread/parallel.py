@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, cast
 
 Item = TypeVar("Item")
@@ -66,8 +68,23 @@ def _processes(count: int, job: object = None) -> Executor:
     # Unlike the standard pool, this does not run the caller's script again, and its idle workers leave.
     from loky import ProcessPoolExecutor
 
-    start = {"initializer": _start_worker, "initargs": (pickle.dumps(job),)}
-    return cast(Executor, ProcessPoolExecutor(count, timeout=IDLE_WORKER_S, **start))
+    class Pool(ProcessPoolExecutor):  # type: ignore[misc]
+        submit = _ctrl_c_held()(ProcessPoolExecutor.submit)
+
+    return Pool(count, timeout=IDLE_WORKER_S, initializer=_start_worker, initargs=(pickle.dumps(job),))
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process started meanwhile inherits this, so Ctrl-C cannot reach it before it can be told to ignore that."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker(job: bytes) -> None:

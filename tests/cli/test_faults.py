@@ -69,3 +69,18 @@ def test_a_full_disk_during_preparation_leaves_no_half_entry(clip, tmp_path):
     result = run("train", clip, "--output", tmp_path / "m", env=environment, preexec_fn=files_up_to(50_000))
     assert result.returncode == 1 and "File too large" in result.stderr and "Traceback" not in result.stderr
     assert not list(tmp_path.glob("examples/*"))
+
+
+def test_a_helper_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal, sys\nif 'popen_loky' in str(sys.orig_argv):\n    os.kill(os.getpid(), signal.SIGINT)"
+    )
+    program = "from lipread import parallel; parallel.cores = lambda: 2; print(*parallel.in_processes(abs, [-1, -2]))"
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert (done.stdout, done.stderr) == ("1 2\n", "")

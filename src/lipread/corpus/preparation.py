@@ -22,7 +22,7 @@ from lipread.video.mouths import CropSettings, mouth_runs
 from lipread.video.sound import Sound, has_sound, sound_of
 from lipread.video.source import FPS, Video
 
-PREPARATION_VERSION = 5
+PREPARATION_VERSION = 6
 SPECTRUM_BLOCK_S = 20
 
 

@@ -24,6 +24,8 @@ SOUND_OVERRUN_S = 1.0
 MAX_PIXELS = 8192 * 4352
 PIXEL_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 BATCH_PIXELS, MAX_BATCH, BATCHES_AHEAD = 3_000_000, 25, 4
+PIXELS_PER_THREAD = 200_000
+"""One thread decodes smaller pictures as fast as they can be tracked, and more would only add work."""
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
 VIDEO_SUFFIXES = frozenset(
     ".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv .y4m".split()
@@ -156,7 +158,8 @@ class Video:
             self._check_size(decoder.width, decoder.height)
             # A header may hide the size, and a stream may change it.
             decoder.options = dict(PIXEL_LIMIT)
-            decoder.thread_type, decoder.thread_count = "AUTO", self._threads
+            worth = 1 + decoder.width * decoder.height // PIXELS_PER_THREAD
+            decoder.thread_type, decoder.thread_count = "AUTO", min(self._threads, worth)
             if stream.duration and stream.time_base:
                 self.duration = float(stream.duration * stream.time_base)
             elif container.duration:

@@ -15,6 +15,7 @@ from lipread.video.faces import (
     FAR,
     MAX_FACES,
     NEAR,
+    SETTLED_DISTANCE,
     Face,
     appearance_of,
     appearances_of,
@@ -94,6 +95,7 @@ class Tracker:
         self._settings = settings
         self._block: list[Picture] = []
         self._tracks: list[_Track] = []
+        self._fits: dict[Picture, list[tuple[Box, Face | None]]] = {}
         self._people: dict[int, deque[Floats]] = {}
         self._block_start = self._searched_at = self._corners_searched_at = -float("inf")
         self._scene = Scene()
@@ -122,6 +124,7 @@ class Tracker:
         self._block_start = block[-1].time
         for track in list(self._tracks):
             self._follow(track, block)
+        self._fits.clear()
         self._search(block)
         for track in list(self._tracks):
             if track.missed and block[-1].time - track.seen_at > self._settings.max_gap_s:
@@ -150,8 +153,17 @@ class Tracker:
             and inner_likeness(known.appearance, now) > settings.unmoved_inner_likeness
         ):
             return known.moved(move * known.head.across)
-        face = locate(picture, known.region)
+        face = self._located(picture, known.region)
         return face if face and self._same_shot(known, picture, face) else None
+
+    def _located(self, picture: Picture, region: Box) -> Face | None:
+        """Halving a block comes back to the same pictures, and mostly to about the same place in them."""
+        fits = self._fits.setdefault(picture, [])
+        for sought, face in fits:
+            if region.distance(sought) < SETTLED_DISTANCE:
+                return face
+        fits.append((region, locate(picture, region)))
+        return fits[-1][1]
 
     def _same_shot(self, known: Face, picture: Picture, found: Face) -> bool:
         """Alike where the head is now, or where it was: landmarks on a small face jump even when it does not. Or

@@ -29,7 +29,8 @@ def peers(data, scratch):
     torch.set_num_threads(1)
     clips, reader = clips_in(data / "grid/test"), lipread.load()
     pipelines = {
-        "lipread": (reader.read_many, clips),
+        # All the clips in every turn, so that it is timed for about as long as its nearest rival.
+        "lipread": (reader.read_many, [clip for clip in clips for _ in range(TURNS)]),
         "decoding alone": (partial(in_threads, peers.decode_only), clips),
         "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:5]),
         "(b) face mesh and LipNet": (partial(map, peers.mesh_lipnet), clips[:60]),

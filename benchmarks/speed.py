@@ -19,7 +19,7 @@ from lipread.parallel import in_threads
 from lipread.reader import HELPED_FROM
 from lipread.video.source import Video
 
-TURNS = 5
+TURNS = 25
 
 
 def peers(data, scratch):
@@ -29,18 +29,18 @@ def peers(data, scratch):
     torch.set_num_threads(1)
     clips, reader = clips_in(data / "grid/test"), lipread.load()
     pipelines = {
-        # All the clips in every turn, so that it is timed for about as long as its nearest rival.
-        "lipread": (reader.read_many, [clip for clip in clips for _ in range(TURNS)]),
+        # Five times over, so that it is timed for about as long as its nearest rival.
+        "lipread": (reader.read_many, [clip for clip in clips for _ in range(5)]),
         "decoding alone": (partial(in_threads, peers.decode_only), clips),
         "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:5]),
-        "(b) face mesh and LipNet": (partial(map, peers.mesh_lipnet), clips[:60]),
+        "(b) face mesh and LipNet": (partial(map, peers.mesh_lipnet), clips[:100]),
         "(c) VGG and LSTM": (partial(map, peers.vgg_lstm), clips[:1]),
     }
     spent = {name: np.zeros(2) for name in pipelines}
     # Start-up is left out for all: loading networks, and starting our helper processes.
     for pipeline, own in pipelines.values():
         list(pipeline(own[:2]))
-    # In turns, since a shared machine's speed drifts.
+    # In short turns, since a shared machine's speed drifts from second to second.
     for turn in range(TURNS):
         # Helpers leave while a slow peer has its turn.
         list(reader.read_many(clips[:HELPED_FROM]))

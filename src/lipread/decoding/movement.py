@@ -1,5 +1,7 @@
 """When a mouth moves, judged from pixels alone, so that it works for any face and any language."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from lipread.arrays import Flags, Floats, true_runs
@@ -15,6 +17,8 @@ MOVING_ABOVE, FAINT = 0.27, 0.15
 MIN_MOVEMENT_FRAMES = 2
 
 
+# An utterance is checked for cuts, for a hidden mouth and for advice, one after the other.
+@lru_cache(1)
 def cells_of(views: Views) -> Floats:
     """(frames, rows, columns): the log brightness of the steady crop, in coarse cells."""
     cells = views.view(STEADY).reshape(-1, STEADY.height // CELL, CELL, STEADY.width).sum(axis=2, dtype=np.uint16)

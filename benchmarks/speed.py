@@ -15,7 +15,6 @@ from synthetic import write_video
 
 import lipread
 from lipread.corpus.metrics import word_error
-from lipread.parallel import in_threads
 from lipread.reader import HELPED_FROM
 from lipread.video.source import Video
 
@@ -28,12 +27,14 @@ def peers(data, scratch):
 
     torch.set_num_threads(1)
     clips, reader = clips_in(data / "grid/test"), lipread.load()
+    # Five times over, so that lipread is timed for about as long as its nearest rival.
+    many = [clip for clip in clips for _ in range(5)]
     pipelines = {
-        # Five times over, so that it is timed for about as long as its nearest rival.
-        "lipread": (reader.read_many, [clip for clip in clips for _ in range(5)]),
-        "decoding alone": (partial(in_threads, peers.decode_only), clips),
-        "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:5]),
+        "lipread on all cores": (reader.read_many, many),
+        "lipread on one thread": (partial(map, lambda clip: reader.transcript(Video(clip), ahead=False)), many),
         "(b) face mesh and LipNet": (partial(map, peers.mesh_lipnet), clips[:100]),
+        "decoding alone": (partial(map, peers.decode_only), clips),
+        "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:5]),
         "(c) VGG and LSTM": (partial(map, peers.vgg_lstm), clips[:1]),
     }
     spent = {name: np.zeros(2) for name in pipelines}
@@ -47,8 +48,11 @@ def peers(data, scratch):
         for name, (pipeline, own) in pipelines.items():
             spent[name] += np.array(timed(lambda run=pipeline, part=own[turn::TURNS]: list(run(part)))) / len(own)
     for name, (wall, cpu) in spent.items():
-        ratio = cpu / spent["lipread"][1]
-        print(f"{name}: {cpu * 1000:.0f} ms of CPU a clip, {ratio:.2f} times ours; {wall * 1000:.0f} ms on the clock")
+        alone, helped = (cpu / spent[f"lipread on {cores}"][1] for cores in ("one thread", "all cores"))
+        print(
+            f"{name}: {cpu * 1000:.0f} ms of CPU a clip, {alone:.2f} times ours on one thread and {helped:.2f} on all"
+            f" cores; {wall * 1000:.0f} ms on the clock"
+        )
 
 
 def full_hd(data, scratch):

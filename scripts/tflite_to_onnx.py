@@ -9,6 +9,8 @@ from onnx import TensorProto, helper, numpy_helper
 OPSET, IR_VERSION = 17, 8
 CHANNELS_FIRST, CHANNELS_LAST = (0, 3, 1, 2), (0, 2, 3, 1)
 SAME_PADDING, FUSED_RELU = 0, 1
+CHANNEL_BLOCK = 8
+"""onnxruntime works on this many channels at once, so the maps between layers are filled out with empty ones."""
 
 
 def converted(tflite, schema, grey=False):
@@ -35,10 +37,10 @@ class _Converter:
         for operator in self._source.operators:
             code = self._model.operatorCodes[operator.opcodeIndex]
             convert = getattr(self, "_" + self._operators[max(code.builtinCode, code.deprecatedBuiltinCode)])
-            self._inputs, options = operator.inputs, operator.builtinOptions
+            self._inputs, (self._output,), options = operator.inputs, operator.outputs, operator.builtinOptions
             value = convert(options, *map(self._value, operator.inputs))
             fused = getattr(options, "fusedActivationFunction", 0) == FUSED_RELU
-            self._values[operator.outputs[0]] = self._node("Relu", value) if fused else value
+            self._values[self._output] = self._node("Relu", value) if fused else value
         names = [self._as_original(result) for result in results]
         graph = helper.make_graph(
             self._nodes,
@@ -51,6 +53,11 @@ class _Converter:
             self._weights,
         )
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
+
+    def _channels(self, tensor):
+        own = self._shape(tensor)[3]
+        is_result = own < CHANNEL_BLOCK or tensor in self._source.outputs
+        return own if is_result else own + -own % CHANNEL_BLOCK
 
     def _shape(self, tensor):
         return self._source.tensors[tensor].shape.tolist()
@@ -92,13 +99,15 @@ class _Converter:
 
     def _conv_2d(self, options, maps, weights, bias):
         weights = weights.sum(axis=3, keepdims=True) if self._grey and maps == self._picture else weights
-        return self._node(
-            "Conv", maps, weights.transpose(CHANNELS_FIRST), bias, **self._window(options, weights.shape[1:3])
-        )
+        before = weights.shape[3] if maps == self._picture else self._channels(self._inputs[0])
+        window, after = self._window(options, weights.shape[1:3]), self._channels(self._output)
+        weights = _filled(weights.transpose(CHANNELS_FIRST), after, before)
+        return self._node("Conv", maps, weights, _filled(bias, after), **window)
 
     def _depthwise_conv_2d(self, options, maps, weights, bias):
-        window = self._window(options, weights.shape[1:3])
-        return self._node("Conv", maps, weights.transpose(3, 0, 1, 2), bias, group=len(bias), **window)
+        window, group = self._window(options, weights.shape[1:3]), self._channels(self._output)
+        weights, bias = _filled(weights.transpose(3, 0, 1, 2), group), _filled(bias, group)
+        return self._node("Conv", maps, weights, bias, group=group, **window)
 
     def _max_pool_2d(self, options, maps):
         return self._node("MaxPool", maps, **self._window(options, (options.filterHeight, options.filterWidth)))
@@ -118,8 +127,9 @@ class _Converter:
     def _pad(self, _, maps, pads):
         if not pads[:3].any():
             # So would its Pad, where that adds channels.
-            channels = self._shape(self._inputs[0])[3]
-            return self._node("Conv", maps, np.eye(channels + pads[3, 1], channels, dtype=np.float32)[..., None, None])
+            before, after = self._channels(self._inputs[0]), self._channels(self._output)
+            copy = np.eye(after, before, dtype=np.float32)[..., None, None]
+            return maps if after == before else self._node("Conv", maps, copy)
         return self._node("Pad", maps, pads[list(CHANNELS_FIRST)].T.ravel().astype(np.int64))
 
     def _resize_bilinear(self, _, maps, size):
@@ -135,6 +145,13 @@ class _Converter:
 
     def _concatenation(self, options, *parts):
         return self._node("Concat", *parts, axis=options.axis)
+
+
+def _filled(weights, *lengths):
+    """With zeros, to these lengths along the first axes."""
+    filled = np.zeros((*lengths, *weights.shape[len(lengths) :]), weights.dtype)
+    filled[tuple(map(slice, weights.shape))] = weights
+    return filled
 
 
 def _dense(values, tensor):

@@ -7,6 +7,7 @@ import cmath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -25,8 +26,7 @@ LUMA_FIRST = frozenset(
 FULL_RANGE = np.rint((np.arange(256) - 16) * 255 / 219).clip(0, 255).astype(np.uint8)
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     """A turned rectangle. `across` runs along it from its left edge to its right."""
 
     centre: complex

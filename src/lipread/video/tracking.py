@@ -7,6 +7,7 @@ until the change is pinned to one picture. New faces are looked for when the sce
 
 from collections import deque
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,13 +65,12 @@ class TrackSettings:
     remembered_people: int = 32
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(NamedTuple):
     """Where a face's mouth is in one picture. With no picture, the face's track has ended."""
 
     face: int
     picture: Picture | None = None
-    mouth: Box = field(default=Box(0, 1))
+    mouth: Box = Box(0, 1)
     """Centred between the lips, and about as wide as the eyes."""
 
 
@@ -207,8 +207,9 @@ class Tracker:
             self._people[track.number].append(face.appearance)
             track.fitted_at = block[-1].time
         track.face, track.seen_at = face, block[-1].time
+        end = track.mouth
         for picture in [*track.missed, *block]:
-            mouth = start.towards(track.mouth, (picture.time - started_at) / elapsed)
+            mouth = start.towards(end, (picture.time - started_at) / elapsed)
             self._sightings.append(Sighting(track.number, picture, mouth))
         track.missed = []
 

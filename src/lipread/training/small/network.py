@@ -12,6 +12,7 @@ from lipread.spectrum import SPECTRA_PER_FRAME, SPECTRUM_SIZE
 
 VIEW_HEIGHT, VIEW_WIDTH = 48, 64
 """The middle of a crop that the network sees. The rest is room for augmentation."""
+FRAME_GAIN, DELTA_GAIN = 0.5, 2.0
 VOICE_PULL = 0.25
 RESTYLED_LAYERS, RESTYLED_SHARE, STYLE_NOISE = 6, 0.6, 0.15
 
@@ -99,14 +100,18 @@ class LipNetwork(nn.Module):
         middle = views[..., 8:-8:2, 12:-12:2]
         level = middle.mean((2, 3), keepdim=True)
         contrast = (middle - level).square().mean((2, 3), keepdim=True).sqrt() + 1
-        frames = ((views - level) / contrast).flatten(2)
-        times = torch.arange(frames.shape[1], device=views.device)
-        near = ((times[:, None] - times).abs() <= self.shape.mean_reach).float()
-        resting = (near / near.sum(1, keepdim=True)) @ frames
-        deltas = functional.pad(2 * (frames[:, 1:] - frames[:, :-1]), (0, 0, 1, 1))
-        planes = (
-            [0.5 * frames, 2 * (frames - resting), deltas[:, :-1], deltas[:, 1:]] if self.shape.deltas else [frames] * 4
-        )
+        frames = ((views - level) * (DELTA_GAIN / contrast)).flatten(2)
+        times, reach = torch.arange(frames.shape[1], device=views.device), self.shape.mean_reach
+
+        def away(steps: int) -> Tensor:
+            return torch.minimum((times + steps).clamp(min=0), times[-1])
+
+        # From running sums, so that the work grows only with the length.
+        sums, start, stop = functional.pad(frames, (0, 0, 1, 0)).cumsum(1), away(-reach), away(reach) + 1
+        resting = (sums[:, stop] - sums[:, start]) * (1 / (stop - start).float())[:, None]
+        before, after = frames[:, away(-1)], frames[:, away(1)]
+        planes = [frames * (FRAME_GAIN / DELTA_GAIN), frames - resting, frames - before, after - frames]
+        planes = planes if self.shape.deltas else [frames / DELTA_GAIN] * 4
         if self.training:
             # Channels last, which trains fastest; onnxruntime prefers them first.
             return torch.stack(planes, dim=-1).reshape(-1, VIEW_HEIGHT, VIEW_WIDTH, 4).permute(0, 3, 1, 2)

@@ -5,7 +5,8 @@ from synthetic import talking
 from lipread.live import LIVE_TRACKING
 from lipread.video import tracking
 from lipread.video.faces import locate
-from lipread.video.picture import Picture
+from lipread.video.picture import Box, Picture
+from lipread.video.scene import Scene
 from lipread.video.tracking import Tracker, TrackSettings
 
 
@@ -31,3 +32,20 @@ def test_pinning_down_a_jump_finds_landmarks_once_in_a_picture(monkeypatch):
         [0] * 8 + [9] + [0] * 16, abs=1
     )
     assert len(fitted) == len(set(fitted))
+
+
+def test_a_head_that_only_slides_is_followed_with_no_new_landmarks(monkeypatch):
+    face, fitted = talking("bin")[0][0], []
+    monkeypatch.setattr(tracking, "locate", lambda picture, box: fitted.append(picture.time) or locate(picture, box))
+    frames = [np.roll(face, 6 * (n // 25), axis=1) for n in range(76)]
+    first, last = (last_mouth(some, TrackSettings()) for some in (frames[:1], frames))
+    assert last.centre - first.centre == pytest.approx(18, abs=1)
+    assert not fitted
+
+
+@pytest.mark.parametrize(("place", "changed"), [(np.s_[30:70, 130:190], False), (np.s_[120:160, 10:50], True)])
+def test_a_known_faces_hair_is_no_change_of_scene_but_something_beside_it_is(place, changed):
+    scene, pixels, face = Scene(), np.full((320, 320), 120, np.uint8), Box(160 + 160j, 210)
+    scene.changed(Picture.of(pixels, 0), [])
+    pixels[place] = 20
+    assert scene.changed(Picture.of(pixels, 1), [face]) == changed

@@ -1,8 +1,8 @@
 """Following faces through a stream of pictures.
 
 Landmarks are the costly step, so they are found only on the last picture of each block, and only if the
-head has moved or they have grown old. Where it has moved far, swerved, changed or gone, the block is halved
-until the change is pinned to one picture. New faces are looked for when the scene around the known ones changes.
+head has done more than slide, or they have grown old. Where it has moved far, swerved, changed or gone, the block
+is halved until the change is pinned to one picture. New faces are looked for when the rest of the scene changes.
 """
 
 from collections import deque
@@ -31,6 +31,8 @@ from lipread.video.picture import Box, Picture
 from lipread.video.scene import Scene
 
 SPOT_CHECK_EVERY = 4
+SLIDES = 2
+"""A thumbnail measures only short moves well, so it is cut again where the first one led."""
 REMEMBERED_APPEARANCES = 40
 FIRST_SIGHT_S = 0.5
 """How much the first sight of a mouth counts towards its usual place."""
@@ -48,7 +50,7 @@ class TrackSettings:
     max_glide: float = 0.07
     """The farthest a head is taken to move in a straight line, in eye spans."""
     max_unmoved: float = 0.05
-    """A head that has moved less than this is followed by its thumbnail alone."""
+    """A head that is this near where its thumbnail was sought is followed by that alone."""
     refit_s: float = 4.0
     """But for no longer than this, or a mouth first seen open would set the crop for good."""
     max_off_course: float = 0.02
@@ -143,18 +145,26 @@ class Tracker:
             self._advance(track, block, face)
 
     def _found_again(self, track: _Track, picture: Picture) -> Face | None:
-        settings, known = self._settings, track.face
-        now = appearance_of(picture, known.head)
-        move = complex(displacements(known.appearance, now)[0])
-        if (
-            picture.time - track.fitted_at < settings.refit_s
-            and known.appearance @ now > settings.unmoved_likeness
-            and abs(move) < settings.max_unmoved
-            and inner_likeness(known.appearance, now) > settings.unmoved_inner_likeness
-        ):
-            return known.moved(move * known.head.across)
+        known, fresh = track.face, picture.time - track.fitted_at < self._settings.refit_s
+        if fresh and (face := self._slid(known, picture)):
+            return face
         face = self._located(picture, known.region)
         return face if face and self._same_shot(known, picture, face) else None
+
+    def _slid(self, face: Face, picture: Picture) -> Face | None:
+        """The face where its thumbnail leads, if it looks just the same there."""
+        settings = self._settings
+        for _ in range(SLIDES):
+            now = appearance_of(picture, face.head)
+            move = complex(displacements(face.appearance, now)[0])
+            face = face.moved(move * face.head.across)
+            if (
+                face.appearance @ now > settings.unmoved_likeness
+                and abs(move) < settings.max_unmoved
+                and inner_likeness(face.appearance, now) > settings.unmoved_inner_likeness
+            ):
+                return face
+        return None
 
     def _located(self, picture: Picture, region: Box) -> Face | None:
         """Halving a block comes back to the same pictures, and mostly to about the same place in them."""

@@ -7,9 +7,10 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: .venv/base
 	$(BIN)/lipread demo
 
+# Each worker has one core, and more threads would only spin.
 # The page's tests play video in real time, so they get the machine to themselves.
 test: .venv/dev
-	$(BIN)/python -m pytest --ignore tests/app --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/app --numprocesses 2 --dist loadfile
 	$(BIN)/python -m pytest tests/app
 
 lint: .venv/dev

@@ -9,6 +9,7 @@ small linear model of mouth shapes, `mouth_motion.npz`, which `learn_mouth_motio
 import sys
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -79,16 +80,18 @@ def talking(text, speed=1.0, before_s=0.7, after_s=0.7):
 
 def write_video(path, frames, fps=FPS, codec="libx264", pixel_format="yuv420p", times=None, prepare=None):
     """`times` gives each frame's own stamp; `prepare` may change the stream before it is used."""
+    frames = iter(frames)
+    first = next(frames)
     with Path(path).open("wb") as file, av.open(file, "w") as container:
         stream = container.add_stream(codec, Fraction(fps).limit_denominator(1001))
         encoder = stream.codec_context
-        encoder.height, encoder.width, encoder.pix_fmt = *frames[0].shape[:2], pixel_format
+        encoder.height, encoder.width, encoder.pix_fmt = *first.shape[:2], pixel_format
         encoder.options = dict(ENCODER_OPTIONS.get(codec, {}))
         if times is not None:
             encoder.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
-        for number, pixels in enumerate(frames):
+        for number, pixels in enumerate(chain([first], frames)):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
             if times is not None:
                 frame.pts, frame.time_base = round(1000 * times[number]), Fraction(1, 1000)

@@ -27,7 +27,7 @@ def _variable_rate(path, frames):
 
 def _edited(edit, **options):
     return lambda path, frames: write_video(
-        f"{path}.mp4", [np.asarray(edit(Image.fromarray(f))) for f in frames], **options
+        f"{path}.mp4", (np.asarray(edit(Image.fromarray(f))) for f in frames), **options
     )
 
 

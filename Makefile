@@ -7,9 +7,11 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: .venv/base
 	$(BIN)/lipread demo
 
+# The tests start the command hundreds of times, and where Python may not write bytecode it would compile it each time.
 # Each worker has one core, and more threads would only spin.
 # The page's tests play video in real time, so they get the machine to themselves.
 test: .venv/dev
+	$(BIN)/python -m compileall -q src
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/app --numprocesses 2 --dist loadfile
 	$(BIN)/python -m pytest tests/app
 

@@ -21,6 +21,7 @@ from lipread.video.source import FPS
 MAX_LISTED = 200
 GOOD_WORD_ERROR, FAIR_WORD_ERROR, GOOD_CHOICE = 0.25, 0.5, 0.6
 FEW_SENTENCES = 10
+FAIR_CHOICE, FAIR_TIMES_CHANCE = 0.3, 5
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,12 @@ class Verdict:
             return [
                 "Good for: choosing among sentences that you list, but not for free speech.",
                 "Next: read with --grammar and a file of them; for free speech, run `lipread models get auto-avsr`.",
+            ]
+        beyond_chance = after.chosen_right >= max(FAIR_CHOICE, FAIR_TIMES_CHANCE / self.listed_sentences)
+        if beyond_chance and self.validation_sentences >= FEW_SENTENCES:
+            return [
+                "Good for: guessing among sentences that you list, though it may often be wrong.",
+                "Next: try --grammar with a file of them, and record more in even light.",
             ]
         return [
             "Good for: nothing yet; it cannot tell this person's sentences apart.",

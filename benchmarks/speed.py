@@ -31,7 +31,7 @@ def peers(data, scratch):
     many = [clip for clip in clips for _ in range(5)]
     pipelines = {
         "lipread on all cores": (reader.read_many, many),
-        "lipread on one thread": (partial(map, lambda clip: reader.transcript(Video(clip), ahead=False)), many),
+        "lipread on one thread": (partial(map, reader._read_alone), many),
         "(b) face mesh and LipNet": (partial(map, peers.mesh_lipnet), clips[:100]),
         "decoding alone": (partial(map, peers.decode_only), clips),
         "(a) dlib and LipNet": (partial(map, peers.dlib_lipnet), clips[:5]),

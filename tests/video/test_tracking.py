@@ -10,6 +10,19 @@ from lipread.video.scene import Scene
 from lipread.video.tracking import Tracker, TrackSettings
 
 
+@pytest.fixture
+def face():
+    return talking("bin")[0][0]
+
+
+@pytest.fixture
+def fitted(monkeypatch):
+    """The times of the pictures in which the tracker has looked for landmarks again."""
+    times = []
+    monkeypatch.setattr(tracking, "locate", lambda picture, box: times.append(picture.time) or locate(picture, box))
+    return times
+
+
 def last_mouth(frames, settings):
     tracker = Tracker(settings)
     return [seen for n, pixels in enumerate(frames) for seen in tracker.push(Picture.of(pixels, n / 25))][-1].mouth
@@ -23,20 +36,18 @@ def test_a_still_face_first_seen_in_mid_speech_ends_with_the_same_crop(settings)
     assert usual.distance(late) < 0.007
 
 
-def test_pinning_down_a_jump_finds_landmarks_once_in_a_picture(monkeypatch):
-    face, fitted = talking("bin")[0][0], []
-    monkeypatch.setattr(tracking, "locate", lambda picture, box: fitted.append(picture.time) or locate(picture, box))
-    frames, tracker = [face] * 9 + [np.roll(face, 9, axis=1)] * 17, Tracker(TrackSettings())
+@pytest.mark.parametrize(("jump", "needs_landmarks"), [(9, False), (18, True)])
+def test_pinning_down_a_jump_finds_landmarks_once_in_a_picture(face, fitted, jump, needs_landmarks):
+    frames, tracker = [face] * 9 + [np.roll(face, jump, axis=1)] * 17, Tracker(TrackSettings())
     seen = [seen for n, pixels in enumerate(frames) for seen in tracker.push(Picture.of(pixels, n / 25))]
     assert np.diff([one.mouth.centre.real for one in seen]).round().tolist() == pytest.approx(
-        [0] * 8 + [9] + [0] * 16, abs=1
+        [0] * 8 + [jump] + [0] * 16, abs=1
     )
     assert len(fitted) == len(set(fitted))
+    assert bool(fitted) == needs_landmarks
 
 
-def test_a_head_that_only_slides_is_followed_with_no_new_landmarks(monkeypatch):
-    face, fitted = talking("bin")[0][0], []
-    monkeypatch.setattr(tracking, "locate", lambda picture, box: fitted.append(picture.time) or locate(picture, box))
+def test_a_head_that_only_slides_is_followed_with_no_new_landmarks(face, fitted):
     frames = [np.roll(face, 6 * (n // 25), axis=1) for n in range(76)]
     first, last = (last_mouth(some, TrackSettings()) for some in (frames[:1], frames))
     assert last.centre - first.centre == pytest.approx(18, abs=1)

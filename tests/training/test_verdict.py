@@ -16,3 +16,4 @@ from lipread.training.verdict import Scores, Verdict
 def test_a_model_far_above_chance_is_not_called_useless(right, kept_back, listed, good_for):
     verdict = Verdict(6.5, 130, 0, None, kept_back, listed, None, None, Scores(1.0, right / kept_back, None, {}))
     assert verdict.lines()[-2].startswith(f"Good for: {good_for}")
+    assert verdict.useful == (good_for != "nothing yet")

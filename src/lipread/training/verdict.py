@@ -52,8 +52,8 @@ class Verdict:
 
     @property
     def useful(self) -> bool:
-        """Whether it reads its words, or chooses among its sentences, well enough to recommend."""
-        return bool(self.after and (self.after.word_error <= FAIR_WORD_ERROR or self.after.chosen_right >= GOOD_CHOICE))
+        """Whether it is good for anything."""
+        return bool(self.after and self._use(self.after))
 
     @property
     def worse(self) -> bool:
@@ -96,6 +96,12 @@ class Verdict:
     def _outlook(self, after: Scores) -> list[str]:
         if self.worse:
             return ["It did worse than the model that it started from.", "Next: keep that one, or record more."]
+        return self._use(after) or [
+            "Good for: nothing yet; it cannot tell this person's sentences apart.",
+            "Next: record ten minutes or more in even light, or teach a few phrases with `lipread teach`.",
+        ]
+
+    def _use(self, after: Scores) -> list[str] | None:
         if after.word_error <= GOOD_WORD_ERROR:
             return ["Good for: reading this person's sentences.", "Next: read a video with it, and check the captions."]
         if after.word_error <= FAIR_WORD_ERROR:
@@ -111,10 +117,7 @@ class Verdict:
                 "Good for: guessing among sentences that you list, though it may often be wrong.",
                 "Next: try --grammar with a file of them, and record more in even light.",
             ]
-        return [
-            "Good for: nothing yet; it cannot tell this person's sentences apart.",
-            "Next: record ten minutes or more in even light, or teach a few phrases with `lipread teach`.",
-        ]
+        return None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 import http.server
 import shutil
+import struct
 import threading
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -14,7 +16,7 @@ from video_forms import FORMS
 import lipread
 from lipread.video.mouths import CropSettings, joined, mouth_runs
 from lipread.video.picture import Box
-from lipread.video.source import Video, find_videos
+from lipread.video.source import Video, find_videos, opened
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -44,6 +46,29 @@ def test_every_orientation_flag_is_applied(turns, mirrored, tmp_path):
     (picture,), shown = Video(video), np.rot90(stored, turns)[:, :: -1 if mirrored else 1, 0] > 128
     patch = picture.patch(Box(picture.centre, picture.width), *shown.shape[::-1])
     assert np.array_equal(np.asarray(picture.colour())[..., 0] > 128, shown) and np.array_equal(patch > 128, shown)
+
+
+@pytest.mark.parametrize("flags", ["faststart", "frag_keyframe+empty_moov"])
+@pytest.mark.parametrize("codec", ["libx264", "libx265", "mpeg4", "mpeg2video"])
+def test_trusting_an_index_loses_no_picture_time_or_shape(codec, flags, frames, tmp_path, monkeypatch):
+    def prepare(stream):
+        stream.container.container_options["movflags"] = flags
+        stream.codec_context.sample_aspect_ratio, stream.codec_context.max_b_frames = Fraction(4, 3), 2
+
+    def pictures():
+        video = Video(path)
+        return [(p.time, p.width, p.frame.to_ndarray().tobytes()) for p in video], video.offset, video.warnings
+
+    path = write_video(tmp_path / "a.mp4", frames[20:40], codec=codec, prepare=prepare)
+    assert (b"moof" in path.read_bytes()) == ("frag" in flags)
+    # Only the pictures themselves now say that their pixels are wide.
+    content = bytearray(path.read_bytes().replace(b"pasp", b"free"))
+    struct.pack_into(">I", content, content.index(b"tkhd") + 80, 320 << 16)
+    path.write_bytes(content)
+    trusting = pictures()
+    monkeypatch.setattr("lipread.video.source.opened", lambda path, trust_index: opened(path))
+    assert trusting == pictures()
+    assert [width for _, width, _ in trusting[0]] == pytest.approx([320 * 4 / 3] * 20)
 
 
 def test_a_folder_of_frames_is_read_in_number_order(reader, frames, tmp_path):

@@ -33,17 +33,23 @@ VIDEO_SUFFIXES = frozenset(
 
 
 @contextmanager
-def opened(path: StrPath) -> Iterator[InputContainer]:
-    """Open a file with every FFmpeg protocol barred, so that a playlist can reach nothing else."""
+def opened(path: StrPath, trust_index: bool = False) -> Iterator[InputContainer]:
+    """Open a file with every FFmpeg protocol barred, so that a playlist can reach nothing else.
+
+    FFmpeg decodes a file's start to describe it. With `trust_index`, an MP4 is described by its index alone.
+    """
     try:
         file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise VideoError(f"{path}: {str(error.strerror).lower()}") from error
     with file:
-        if not file.peek(1):
+        if not (head := file.peek(8)):
             raise VideoError(f"{path}: the file is empty")
+        barred = {"protocol_whitelist": "none"}
+        if trust_index and head[4:8] == b"ftyp":
+            barred["codec_whitelist"] = "none"
         try:
-            container = av.open(file, "r", container_options={"protocol_whitelist": "none"}, options=PIXEL_LIMIT)
+            container = av.open(file, "r", container_options=barred, options=PIXEL_LIMIT)
         except (av.FFmpegError, OSError, ValueError) as error:
             raise VideoError(f"{path}: not a video, or too damaged to open") from error
         with container:
@@ -150,7 +156,7 @@ class Video:
             yield Picture.of(pixels, index / FPS)
 
     def _file(self) -> Iterator[Picture]:
-        with opened(self.path) as container:
+        with opened(self.path, trust_index=True) as container:
             stream = video_stream(container)
             if stream is None or stream.codec_context is None:
                 raise VideoError(f"{self.path}: has no video track that can be decoded")
@@ -169,7 +175,8 @@ class Video:
             clock, reformatter, layout = Clock(1 / float(stream.guessed_rate or FPS)), VideoReformatter(), None
             self.origins = clock.origins
             for frame in self._decode(container, stream):
-                layout = layout or Layout.of(frame, float(stream.sample_aspect_ratio or 1))
+                if layout is None:
+                    layout = Layout.of(frame, float(stream.sample_aspect_ratio or decoder.sample_aspect_ratio or 1))
                 yield Picture(frame, clock.time(frame.time), layout, reformatter)
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:

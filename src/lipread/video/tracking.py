@@ -98,6 +98,8 @@ class Tracker:
         self._block: list[Picture] = []
         self._tracks: list[_Track] = []
         self._fits: dict[Picture, list[tuple[Box, Face | None]]] = {}
+        self._slides: dict[Picture, Face] = {}
+        """Where the face now being followed has been seen to slide to, since halving a block comes back to it."""
         self._people: dict[int, deque[Floats]] = {}
         self._block_start = self._searched_at = self._corners_searched_at = -float("inf")
         self._scene = Scene()
@@ -126,6 +128,7 @@ class Tracker:
         self._block_start = block[-1].time
         for track in list(self._tracks):
             self._follow(track, block)
+            self._slides.clear()
         self._fits.clear()
         self._search(block)
         for track in list(self._tracks):
@@ -153,18 +156,23 @@ class Tracker:
 
     def _slid(self, face: Face, picture: Picture) -> Face | None:
         """The face where its thumbnail leads, if it looks just the same there."""
-        settings = self._settings
+        head = face.head
         for _ in range(SLIDES):
-            now = appearance_of(picture, face.head)
-            move = complex(displacements(face.appearance, now)[0])
-            face = face.moved(move * face.head.across)
-            if (
-                face.appearance @ now > settings.unmoved_likeness
-                and abs(move) < settings.max_unmoved
-                and inner_likeness(face.appearance, now) > settings.unmoved_inner_likeness
-            ):
-                return face
-        return None
+            if picture not in self._slides:
+                now = appearance_of(picture, head)
+                head = self._note_slide(face, picture, head, now, complex(displacements(face.appearance, now)[0]))
+        return self._slides.get(picture)
+
+    def _note_slide(self, face: Face, picture: Picture, sought: Box, seen: Floats, move: complex) -> Box:
+        """Where this move puts the head, which is remembered if the thumbnail that measured it can be trusted."""
+        settings, centre = self._settings, sought.centre + move * sought.across
+        if (
+            face.appearance @ seen > settings.unmoved_likeness
+            and abs(move) < settings.max_unmoved
+            and inner_likeness(face.appearance, seen) > settings.unmoved_inner_likeness
+        ):
+            self._slides[picture] = face.moved(centre - face.head.centre)
+        return Box(centre, sought.across)
 
     def _located(self, picture: Picture, region: Box) -> Face | None:
         """Halving a block comes back to the same pictures, and mostly to about the same place in them."""
@@ -191,17 +199,25 @@ class Tracker:
         if before.distance(after) > settings.max_glide:
             return False
         # It may have gone and come back, which a few thumbnails show for far less than landmarks cost.
-        spots = block[SPOT_CHECK_EVERY - 1 : -2 : SPOT_CHECK_EVERY]
-        if not spots:
+        course = {}
+        for spot in block[SPOT_CHECK_EVERY - 1 : -2 : SPOT_CHECK_EVERY]:
+            head = before.towards(after, (spot.time - track.seen_at) / (block[-1].time - track.seen_at))
+            if spot not in self._slides:
+                course[spot] = head
+            elif head.distance(self._slides[spot].head) > settings.max_off_course:
+                return False
+        if not course:
             return True
-        shares = ((picture.time - track.seen_at) / (block[-1].time - track.seen_at) for picture in spots)
-        seen = appearances_of(spots, [before.towards(after, share) for share in shares])
+        seen = appearances_of(list(course), list(course.values()))
         ends = np.array([track.face.appearance, face.appearance])
         likeness = seen @ ends.T
-        return bool(
-            likeness.max(axis=1).min() >= settings.on_course_likeness
-            and np.abs(displacements(ends[likeness.argmax(axis=1)], seen)).max() <= settings.max_off_course
-        )
+        moves = displacements(ends[likeness.argmax(axis=1)], seen)
+        if likeness.max(axis=1).min() >= settings.on_course_likeness and np.abs(moves).max() <= settings.max_off_course:
+            return True
+        if face.appearance is track.face.appearance:
+            for (spot, head), appearance, move in zip(course.items(), seen, moves.tolist(), strict=True):
+                self._note_slide(face, spot, head, appearance, move)
+        return False
 
     def _advance(self, track: _Track, block: list[Picture], face: Face) -> None:
         start, started_at = track.mouth, track.seen_at
@@ -216,6 +232,7 @@ class Tracker:
         if face.appearance is not track.face.appearance:
             self._people[track.number].append(face.appearance)
             track.fitted_at = block[-1].time
+            self._slides.clear()
         track.face, track.seen_at = face, block[-1].time
         end = track.mouth
         for picture in [*track.missed, *block]:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 from synthetic import talking
 
 from lipread.live import LIVE_TRACKING
@@ -52,6 +53,17 @@ def test_a_head_that_only_slides_is_followed_with_no_new_landmarks(face, fitted)
     first, last = (last_mouth(some, TrackSettings()) for some in (frames[:1], frames))
     assert last.centre - first.centre == pytest.approx(18, abs=1)
     assert not fitted
+
+
+def test_a_sway_is_followed_with_one_look_at_each_picture(face, monkeypatch):
+    looks, patch = [], Picture.patch
+    monkeypatch.setattr(Picture, "patch", lambda self, *how: looks.append((self.time, how[1:3])) or patch(self, *how))
+    sway, tracker = 3.5 * np.sin(np.linspace(0, np.pi, 26)), Tracker(TrackSettings())
+    frames = (np.asarray(Image.fromarray(face).rotate(0.01, Image.Resampling.BICUBIC, translate=(x, 0))) for x in sway)
+    seen = [seen for n, pixels in enumerate(frames) for seen in tracker.push(Picture.of(pixels, n / 25))]
+    assert (seen[12].mouth.centre - seen[0].mouth.centre).real == pytest.approx(sway[12], abs=1)
+    later = [look for look in looks if look[0]]
+    assert len(later) == len(set(later))
 
 
 @pytest.mark.parametrize(("place", "changed"), [(np.s_[30:70, 130:190], False), (np.s_[120:160, 10:50], True)])

@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 
 from lipread.arrays import Pixels
-from lipread.engines.avsr.graphs import Stepper, graphs_in
+from lipread.engines.avsr.graphs import GRAPHS_VERSION, Stepper, graphs_in
 from lipread.engines.avsr.guides import BiasGuide, GrammarGuide, Guide
 from lipread.engines.avsr.outputs import TokenOutputs
 from lipread.engines.avsr.search import Hypothesis, search
 from lipread.engines.avsr.sentences import TokenDecoder
 from lipread.engines.avsr.settings import BeamSettings, Shape, no_adapter
+from lipread.errors import ModelError
 from lipread.language.grammar import Grammar
 from lipread.language.tokens import Tokens
 from lipread.model.calibration import GRAMMAR, OPEN
@@ -29,6 +30,12 @@ class Engine:
         self.network = network
         # The store knows how its copy was converted, which the file that names it cannot.
         self.folder, stored = stored_base(network.base)
+        if stored.settings.get("graphs_version") != GRAPHS_VERSION:
+            name = self.folder.name
+            raise ModelError(
+                f"{name}: was converted by another version of lipread; run `lipread models remove {name}`, then get or"
+                " import it again"
+            )
         self.shape, self.beam = Shape(**stored.settings["shape"]), BeamSettings(**stored.settings["search"])
         self.tokens, self.adapter = Tokens(network.symbols), no_adapter(self.shape)
         if ADAPTER in network.parts:
@@ -38,7 +45,7 @@ class Engine:
         fits = self.adapter[1].shape == (self.shape.adapter_sites, rank, self.shape.width) == (sites, rank, width)
         if not fits or rank > MAX_RANK or (network.symbols, network.crop) != (stored.symbols, stored.crop):
             raise ValueError
-        self.graphs = graphs_in(self.folder)
+        self.graphs = graphs_in(self.folder, self.shape)
 
     def outputs(self, crops: Pixels) -> TokenOutputs:
         return TokenOutputs(self.network.symbols, *self.graphs.encode(self.graphs.features(crops), self.adapter))

@@ -9,6 +9,7 @@ from lipread.arrays import Floats
 QUICK_BEAM, USUAL_LM_WEIGHT = 10, 0.3
 FASTEST_PIECES = 0.4
 """Ten a second is past any speech, and stops a looping decoder from filling memory with keys and values."""
+LEGACY_LAST_POSITION = 4999
 Adapter = tuple[Floats, Floats]
 """One person's low-rank updates: (sites, width, rank) and (sites, rank, width)."""
 
@@ -30,6 +31,12 @@ class Shape:
     def adapter_sites(self) -> int:
         """Beside each feed-forward module of the encoder, and on its input."""
         return 2 * self.blocks + 1
+
+    def distances(self, frames: int) -> range:
+        """The positions that the encoder's attention is given for a clip."""
+        if self.legacy_positions:
+            return range(LEGACY_LAST_POSITION, LEGACY_LAST_POSITION - frames, -1)
+        return range(frames - 1, -frames, -1)
 
 
 @dataclass(frozen=True)

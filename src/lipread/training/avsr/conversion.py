@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lipread.engines.avsr.graphs import DECODER, ENCODER, FRONTEND, LANGUAGE_MODEL
+from lipread.engines.avsr.graphs import DECODER, ENCODER, FRONTEND, GRAPHS_VERSION, LANGUAGE_MODEL, PLACES
 from lipread.engines.avsr.sentences import CALIBRATION
 from lipread.engines.avsr.settings import published_search, quick_search
 from lipread.files import DATA
@@ -56,6 +56,7 @@ def convert(
         search = search if exact else quick_search(search, lm is not None)
         progress(1, STAGES)
         save_graph(graphs.frontend_graph(checkpoint.frontend), folder / FRONTEND)
+        save_graph(graphs.places_graph(recogniser.encoder), folder / PLACES)
         save_graph(graphs.encoder_graph(recogniser), folder / ENCODER)
         progress(2, STAGES)
         save_graph(graphs.decoder_graph(recogniser), folder / DECODER)
@@ -72,6 +73,7 @@ def convert(
             (demo,) = joined(mouth_runs(Video(DATA / "demo.mp4"), CropSettings(crops=(FITTED,))))
             int8 = quantise(folder, recogniser.shape, demo.crops)
         settings = {
+            "graphs_version": GRAPHS_VERSION,
             "shape": asdict(recogniser.shape),
             "search": asdict(search),
             "exact": exact,

@@ -1,19 +1,19 @@
 """Auto-AVSR's attention decoder and language model. Weights keep their published names.
 
-Each takes whole sequences, to train, or one new token for each hypothesis and its `past`, to search.
+Each takes whole sequences, to train, or one new token for each hypothesis and the `past` ones, to search. Its `mask` is
+(tokens, past and new tokens): zero at each token's own sequence so far, and minus infinity elsewhere.
 """
 
 import math
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 
 from lipread.engines.avsr.settings import LanguageModelShape, Shape
 from lipread.training.avsr.layers import Attention, FeedForward, KeysValues, layer_norm, sinusoids
 
 Scored = tuple[Tensor, list[KeysValues]]
-"""Log probabilities of the next token, (batch, positions, tokens), and each block's keys and values so far."""
+"""Log probabilities of the next token, (positions, tokens), and each block's keys and values so far."""
 
 
 class DecoderBlock(nn.Module):
@@ -23,12 +23,12 @@ class DecoderBlock(nn.Module):
         self.feed_forward = FeedForward(shape.width, shape.decoder_hidden)
         self.norm1, self.norm2, self.norm3 = (layer_norm(shape.width) for _ in range(3))
 
-    def forward(self, states: Tensor, memory: KeysValues, past: KeysValues | None) -> tuple[Tensor, KeysValues]:
-        change, seen = self.self_attn.causal(self.norm1(states), past)
+    def forward(
+        self, states: Tensor, mask: Tensor, memory: KeysValues, past: KeysValues | None
+    ) -> tuple[Tensor, KeysValues]:
+        change, seen = self.self_attn.causal(self.norm1(states), past, mask)
         states = states + change
-        # Hypotheses that share one clip ask it together, so its keys and values are never copied.
-        queries = self.norm2(states).reshape(memory[0].shape[0], -1, states.shape[2])
-        states = states + self.src_attn(queries, memory).reshape_as(states)
+        states = states + self.src_attn(self.norm2(states), memory)
         return states + self.feed_forward(self.norm3(states)), seen
 
 
@@ -44,11 +44,13 @@ class Decoder(nn.Module):
     def memory(self, encoded: Tensor) -> list[KeysValues]:
         return [block.src_attn.keys_values(encoded) for block in self.blocks]
 
-    def forward(self, tokens: Tensor, memory: Sequence[KeysValues], past: Sequence[KeysValues] = ()) -> Scored:
-        positions = torch.arange(tokens.shape[1], device=tokens.device) + (past[0][0].shape[2] if past else 0)
+    def forward(
+        self, tokens: Tensor, mask: Tensor, memory: Sequence[KeysValues], past: Sequence[KeysValues] = ()
+    ) -> Scored:
+        positions = (mask == 0).sum(-1) - 1
         states, seen = math.sqrt(self.width) * self.embed(tokens) + sinusoids(positions, self.width), []
         for number, block in enumerate(self.blocks):
-            states, own = block(states, memory[number], past[number] if past else None)
+            states, own = block(states, mask, memory[number], past[number] if past else None)
             seen.append(own)
         return self.output_layer(self.after_norm(states)).float().log_softmax(-1), seen
 
@@ -59,8 +61,8 @@ class LanguageBlock(nn.Module):
         self.self_attn, self.feed_forward = Attention(shape.width, shape.heads), FeedForward(shape.width, shape.hidden)
         self.norm_mha, self.norm_ff = layer_norm(shape.width), layer_norm(shape.width)
 
-    def forward(self, states: Tensor, past: KeysValues | None) -> tuple[Tensor, KeysValues]:
-        change, seen = self.self_attn.causal(self.norm_mha(states), past)
+    def forward(self, states: Tensor, mask: Tensor, past: KeysValues | None) -> tuple[Tensor, KeysValues]:
+        change, seen = self.self_attn.causal(self.norm_mha(states), past, mask)
         states = states + change
         return states + self.feed_forward(self.norm_ff(states)), seen
 
@@ -81,9 +83,9 @@ class LanguageModel(nn.Module):
         self.embed, self.encoder = nn.Embedding(shape.tokens, shape.embedding), LanguageEncoder(shape)
         self.decoder = nn.Linear(shape.width, shape.tokens)
 
-    def forward(self, tokens: Tensor, past: Sequence[KeysValues] = ()) -> Scored:
+    def forward(self, tokens: Tensor, mask: Tensor, past: Sequence[KeysValues] = ()) -> Scored:
         states, seen = self.encoder.embed(self.embed(tokens)), []
         for number, block in enumerate(self.encoder.encoders):
-            states, own = block(states, past[number] if past else None)
+            states, own = block(states, mask, past[number] if past else None)
             seen.append(own)
         return self.decoder(self.encoder.after_norm(states)).float().log_softmax(-1), seen

@@ -1,6 +1,7 @@
 """Auto-AVSR's conformer encoder, with places for one person's low-rank updates. Weights keep their published names."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +10,6 @@ from torch.nn import functional
 from lipread.engines.avsr.settings import Shape
 from lipread.training.avsr.layers import Attention, FeedForward, layer_norm, sinusoids
 
-LEGACY_LAST_POSITION = 4999
 Update = tuple[Tensor, Tensor]
 """(width, rank) and (rank, width)."""
 
@@ -21,13 +21,13 @@ class RelativeAttention(Attention):
         self.pos_bias_u = nn.Parameter(torch.zeros(self.heads, self.channels))
         self.pos_bias_v = nn.Parameter(torch.zeros(self.heads, self.channels))
 
-    def relative(self, states: Tensor, positions: Tensor) -> Tensor:
+    def relative(self, states: Tensor, places: Tensor) -> Tensor:
         queries, (keys, values) = self.by_head(self.linear_q(states)), self.keys_values(states)
-        by_content = (queries + self.pos_bias_u[:, None]) @ keys.transpose(2, 3)
-        by_place = (queries + self.pos_bias_v[:, None]) @ self.by_head(self.linear_pos(positions)).transpose(2, 3)
+        by_content = (queries + self.pos_bias_u[:, None]) @ keys.transpose(-2, -1)
+        by_place = (queries + self.pos_bias_v[:, None]) @ places
         # Padding each row by one and reading the rows at their old length slides each one place on from the last.
-        frames = states.shape[1]
-        shifted = functional.pad(by_place, (1, 0)).flatten(2)[..., frames:].reshape_as(by_place)
+        frames = states.shape[-2]
+        shifted = functional.pad(by_place, (1, 0)).flatten(-2)[..., frames:].reshape_as(by_place)
         return self.mixed(by_content + shifted[..., :frames], values)
 
 
@@ -40,8 +40,9 @@ class ConvolutionModule(nn.Module):
         self.norm = nn.BatchNorm2d(width)
 
     def forward(self, states: Tensor) -> Tensor:
-        gated = functional.glu(self.pointwise_cov1(states)).transpose(1, 2).unsqueeze(2)
-        mixed = self.norm(self.depthwise_conv(gated)).flatten(2).transpose(1, 2)
+        gated = functional.glu(self.pointwise_cov1(states)).transpose(-2, -1)
+        mixed = self.norm(self.depthwise_conv(gated.reshape(-1, gated.shape[-2], 1, gated.shape[-1])))
+        mixed = mixed.reshape_as(gated).transpose(-2, -1)
         change: Tensor = self.pointwise_cov2(functional.silu(mixed))
         return change
 
@@ -56,10 +57,10 @@ class ConformerBlock(nn.Module):
         )
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, states: Tensor, positions: Tensor, updates: list[Update]) -> Tensor:
+    def forward(self, states: Tensor, places: Tensor, updates: list[Update]) -> Tensor:
         normed = self.norm_ff_macaron(states)
         states = states + self.dropout(0.5 * self.feed_forward_macaron(normed) + _low_rank(normed, updates[0]))
-        states = states + self.dropout(self.self_attn.relative(self.norm_mha(states), positions))
+        states = states + self.dropout(self.self_attn.relative(self.norm_mha(states), places))
         states = states + self.dropout(self.conv_module(self.norm_conv(states)))
         normed = self.norm_ff(states)
         states = states + self.dropout(0.5 * self.feed_forward(normed) + _low_rank(normed, updates[1]))
@@ -72,22 +73,24 @@ class Encoder(nn.Module):
         super().__init__()
         self.shape = shape
         self.embed = nn.Sequential(nn.Linear(shape.channels[-1], shape.width))
-        self.encoders = nn.ModuleList(ConformerBlock(shape, dropout) for _ in range(shape.blocks))
+        self.blocks = [ConformerBlock(shape, dropout) for _ in range(shape.blocks)]
+        self.encoders = nn.ModuleList(self.blocks)
         self.after_norm = layer_norm(shape.width)
 
-    def forward(self, features: Tensor, down: Tensor, up: Tensor) -> Tensor:
-        """features: (batch, frames, features). down and up: an adapter's arrays. Gives (batch, frames, width)."""
-        shape, frames = self.shape, features.shape[1]
+    def places(self, distances: Tensor) -> list[Tensor]:
+        """For each block, (heads, channels, distances): the keys of the distances between frames."""
+        positions, attentions = sinusoids(distances, self.shape.width), (block.self_attn for block in self.blocks)
+        return [attention.by_head(attention.linear_pos(positions)).transpose(1, 2) for attention in attentions]
+
+    def forward(self, features: Tensor, down: Tensor, up: Tensor, places: Sequence[Tensor] = ()) -> Tensor:
+        """features: (frames, features). down and up: an adapter's arrays. Gives (frames, width)."""
+        shape = self.shape
         updates = [(down[site], up[site]) for site in range(shape.adapter_sites)]
-        if shape.legacy_positions:
-            distances = LEGACY_LAST_POSITION - torch.arange(frames, device=features.device)
-        else:
-            distances = frames - 1 - torch.arange(2 * frames - 1, device=features.device)
-        positions = sinusoids(distances, shape.width)[None]
+        places = places or self.places(torch.tensor(shape.distances(features.shape[-2]), device=features.device))
         states = math.sqrt(shape.width) * self.embed(features)
         states = states + _low_rank(states, updates[-1])
-        for number, block in enumerate(self.encoders):
-            states = block(states, positions, updates[2 * number : 2 * number + 2])
+        for number, block in enumerate(self.blocks):
+            states = block(states, places[number], updates[2 * number : 2 * number + 2])
         encoded: Tensor = self.after_norm(states)
         return encoded
 

@@ -1,4 +1,4 @@
-"""The network as the four graphs that the engine runs."""
+"""The network as the graphs that the engine runs."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from lipread.engines.avsr.inputs import SIDE, STACKED_FRAMES
 from lipread.engines.avsr.settings import LanguageModelShape, no_adapter
 from lipread.training.avsr.decoder import Decoder, LanguageModel
+from lipread.training.avsr.encoder import Encoder
 from lipread.training.avsr.frontend import Frontend
 from lipread.training.avsr.layers import KeysValues
 from lipread.training.avsr.network import Recogniser
@@ -20,24 +21,32 @@ class _Encode(nn.Module):
         super().__init__()
         self.recogniser = recogniser
 
-    def forward(self, features: Tensor, down: Tensor, up: Tensor) -> tuple[Tensor, ...]:
-        encoded = self.recogniser.encoder(features[None], down, up)
-        memory = self.recogniser.decoder.memory(encoded)
-        return encoded[0], self.recogniser.ctc_log_probs(encoded)[0], *_flat(memory)
+    def forward(self, features: Tensor, down: Tensor, up: Tensor, *places: Tensor) -> tuple[Tensor, ...]:
+        encoded = self.recogniser.encoder(features, down, up, places)
+        return encoded, self.recogniser.ctc_log_probs(encoded), *_flat(self.recogniser.decoder.memory(encoded))
+
+
+class _Places(nn.Module):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, distances: Tensor) -> list[Tensor]:
+        return self.encoder.places(distances)
 
 
 class _Step(nn.Module):
-    """One token for each hypothesis, which continues row `parents` of the past keys and values."""
+    """One token for each hypothesis. Of the past tokens, only those `kept` are still in any."""
 
     def __init__(self, scorer: Decoder | LanguageModel, blocks: int) -> None:
         super().__init__()
         self.scorer, self.blocks = scorer, blocks
 
-    def forward(self, tokens: Tensor, parents: Tensor, *caches: Tensor) -> tuple[Tensor, ...]:
-        past = _paired([cache.index_select(0, parents) for cache in caches[: 2 * self.blocks]])
+    def forward(self, tokens: Tensor, mask: Tensor, kept: Tensor, *caches: Tensor) -> tuple[Tensor, ...]:
+        past = _paired([cache.index_select(1, kept) for cache in caches[: 2 * self.blocks]])
         memory = _paired(caches[2 * self.blocks :])
-        scores, seen = self.scorer(tokens[:, None], memory, past) if memory else self.scorer(tokens[:, None], past)
-        return scores[:, 0], *_flat(seen)
+        scores, seen = self.scorer(tokens, mask, memory, past) if memory else self.scorer(tokens, mask, past)
+        return scores, *_flat(seen)
 
 
 def frontend_graph(frontend: Frontend) -> bytes:
@@ -49,7 +58,14 @@ def encoder_graph(recogniser: Recogniser) -> bytes:
     shape = recogniser.shape
     down, up = map(torch.from_numpy, no_adapter(shape))
     inputs = {"features": (torch.zeros(5, shape.channels[-1]), [0]), "down": (down, [2]), "up": (up, [1])}
+    places = torch.zeros(shape.heads, shape.width // shape.heads, len(shape.distances(5)))
+    inputs |= {f"places{block}": (places.clone(), [2]) for block in range(shape.blocks)}
     return exported(_Encode(recogniser), inputs, ["embedding", "log_probs", *_names("memory", shape.decoder_blocks)])
+
+
+def places_graph(encoder: Encoder) -> bytes:
+    names = [f"places{block}" for block in range(encoder.shape.blocks)]
+    return exported(_Places(encoder), {"distances": (torch.arange(3), [0])}, names)
 
 
 def decoder_graph(recogniser: Recogniser) -> bytes:
@@ -62,10 +78,10 @@ def language_model_graph(model: LanguageModel, shape: LanguageModelShape) -> byt
 
 
 def _step_graph(scorer: Decoder | LanguageModel, blocks: int, heads: int, width: int) -> bytes:
-    inputs = {name: (torch.zeros(3, dtype=torch.long), [0]) for name in ("tokens", "parents")}
-    inputs |= {name: (torch.zeros(2, heads, 4, width // heads), [0, 2]) for name in _names("past", blocks)}
+    inputs = {"tokens": (torch.arange(3), [0]), "mask": (torch.zeros(3, 5), [0, 1]), "kept": (torch.arange(2), [0])}
+    inputs |= {name: (torch.zeros(heads, 4, width // heads), [1]) for name in _names("past", blocks)}
     if isinstance(scorer, Decoder):
-        inputs |= {name: (torch.zeros(1, heads, 5, width // heads), [2]) for name in _names("memory", blocks)}
+        inputs |= {name: (torch.zeros(heads, 5, width // heads), [1]) for name in _names("memory", blocks)}
     return exported(_Step(scorer, blocks), inputs, ["log_probs", *_names("seen", blocks)])
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 KeysValues = tuple[Tensor, Tensor]
-"""Each (batch, heads, positions, channels)."""
+"""Each (heads, positions, channels). Here and in all the layers, a batch may come first."""
 
 
 def layer_norm(width: int) -> nn.LayerNorm:
@@ -38,26 +38,25 @@ class Attention(nn.Module):
         self.linear_v, self.linear_out = nn.Linear(width, width), nn.Linear(width, width)
 
     def by_head(self, states: Tensor) -> Tensor:
-        return states.reshape(states.shape[0], -1, self.heads, self.channels).transpose(1, 2)
+        return states.reshape(*states.shape[:-2], -1, self.heads, self.channels).transpose(-3, -2)
 
     def keys_values(self, states: Tensor) -> KeysValues:
         return self.by_head(self.linear_k(states)), self.by_head(self.linear_v(states))
 
     def forward(self, states: Tensor, seen: KeysValues, mask: Tensor | None = None) -> Tensor:
         """`mask` is added to the scores."""
-        return self.mixed(self.by_head(self.linear_q(states)) @ seen[0].transpose(2, 3), seen[1], mask)
+        return self.mixed(self.by_head(self.linear_q(states)) @ seen[0].transpose(-2, -1), seen[1], mask)
 
-    def causal(self, states: Tensor, past: KeysValues | None) -> tuple[Tensor, KeysValues]:
-        """Self-attention over whole sequences, or from one new position over the `past` ones."""
+    def causal(self, states: Tensor, past: KeysValues | None, mask: Tensor) -> tuple[Tensor, KeysValues]:
+        """Self-attention over the `past` positions and then these."""
         keys, values = self.keys_values(states)
-        if past is None:
-            mask = states.new_full((states.shape[1], states.shape[1]), -math.inf).triu(1)
-            return self(states, (keys, values), mask), (keys, values)
-        seen = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
-        return self(states, seen), seen
+        if past:
+            keys, values = torch.cat([past[0], keys], dim=-2), torch.cat([past[1], values], dim=-2)
+        return self(states, (keys, values), mask), (keys, values)
 
     def mixed(self, scores: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
         scores = scores / math.sqrt(self.channels)
         weights = (scores if mask is None else scores + mask).softmax(-1)
-        change: Tensor = self.linear_out((weights @ values).transpose(1, 2).flatten(2))
+        mixed = (weights @ values).transpose(-3, -2)
+        change: Tensor = self.linear_out(mixed.reshape(*mixed.shape[:-3], -1, self.heads * self.channels))
         return change

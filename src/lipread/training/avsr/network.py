@@ -30,7 +30,8 @@ class Recogniser(nn.Module):
         end, lengths = self.shape.tokens - 1, [len(sentence) for sentence in sentences]
         rows = [torch.tensor([end, *sentence, end], device=encoded.device) for sentence in sentences]
         tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=IGNORED)
-        predicted = self.decoder(tokens[:, :-1].clamp_min(0), self.decoder.memory(encoded))[0]
+        mask = encoded.new_full((max(lengths) + 1,) * 2, -torch.inf).triu(1)
+        predicted = self.decoder(tokens[:, :-1].clamp_min(0), mask, self.decoder.memory(encoded))[0]
         attention = functional.cross_entropy(
             predicted.flatten(0, 1), tokens[:, 1:].flatten(), ignore_index=IGNORED, label_smoothing=SMOOTHING
         )

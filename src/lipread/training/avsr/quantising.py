@@ -26,9 +26,9 @@ def save_graph(graph: bytes, path: Path) -> None:
 
 def quantise(folder: Path, shape: Shape, crops: Pixels) -> dict[str, tuple[bool, float]]:
     """For each part but the front end, whose convolutions drift far: whether it is now int8, and that one's drift."""
-    graphs = Graphs(folder)
+    graphs = Graphs(folder, shape)
     features = graphs.features(crops)
-    inputs = dict(zip(("features", "down", "up"), (features, *no_adapter(shape)), strict=True))
+    inputs = graphs.encoder_inputs(features, no_adapter(shape))
     memory = graphs.encode(features, no_adapter(shape))[2]
     prefixes = _likely_prefixes(Stepper(graphs.decoder, memory), shape.tokens - 1)
 

@@ -10,11 +10,12 @@ from support import NARROW
 import lipread
 from lipread.engines.avsr.graphs import Places, Stepper
 from lipread.engines.avsr.settings import no_adapter
+from lipread.model import store
 from lipread.runtime import session
 from lipread.training.avsr import graphs
 from lipread.training.avsr.checkpoint import read_checkpoint
-
-QUICK = settings(max_examples=25, deadline=None, derandomize=True)
+from lipread.training.avsr.conversion import convert
+from lipread.training.avsr.layers import causal_mask
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,7 @@ def decoder_graph(recogniser):
     return session(graphs.decoder_graph(recogniser))
 
 
-@QUICK
+@settings(max_examples=25)
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=8), st.integers(0, 1000))
 def test_each_hypothesis_in_a_shared_cache_scores_as_it_would_alone(recogniser, decoder_graph, beams, seed):
     random, shape = np.random.default_rng(seed), recogniser.shape
@@ -36,8 +37,7 @@ def test_each_hypothesis_in_a_shared_cache_scores_as_it_would_alone(recogniser, 
     for length, beam in enumerate(beams, 1):
         tokens, parents = random.integers(shape.tokens, size=beam), random.integers(len(prefixes), size=beam)
         prefixes = [[*prefixes[parent], token] for parent, token in zip(parents, tokens, strict=True)]
-        mask = torch.full((length, length), -torch.inf).triu(1)
-        alone = [recogniser.decoder(torch.tensor(prefix), mask, memory)[0][-1] for prefix in prefixes]
+        alone = [recogniser.decoder(torch.tensor(prefix), causal_mask(length), memory)[0][-1] for prefix in prefixes]
         np.testing.assert_allclose(stepper.step(tokens, parents), torch.stack(alone), atol=1e-3)
 
 
@@ -61,3 +61,15 @@ def test_graphs_of_another_version_are_refused_with_the_way_out(narrow, monkeypa
     monkeypatch.setattr("lipread.engines.avsr.engine.GRAPHS_VERSION", 0)
     with pytest.raises(lipread.ModelError, match=r"another version.*`lipread models remove narrow`"):
         lipread.load(narrow)
+
+
+def test_an_adapted_file_outlasts_a_new_version_of_the_graphs(corpus, clip, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIPREAD_HOME", str(tmp_path / "home"))
+    convert(NARROW, "base", exact=True)
+    lipread.train(corpus / "bob", start="base", steps=2).model.save(tmp_path / "adapted")
+    before = lipread.load(tmp_path / "adapted", guess=True).read(clip).words
+    for module in ("engines.avsr.engine", "training.avsr.conversion"):
+        monkeypatch.setattr(f"lipread.{module}.GRAPHS_VERSION", 0)
+    store.remove("base")
+    convert(NARROW, "base", exact=True)
+    assert before and lipread.load(tmp_path / "adapted", guess=True).read(clip).words == before

@@ -6,7 +6,7 @@ from torch import nn
 from lipread.training.avsr.winograd import TILES, Winograd
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(st.sampled_from(list(TILES)), st.integers(1, 25), st.integers(1, 3))
 def test_minimal_filtering_gives_what_the_convolution_does(kind, side, frames):
     torch.manual_seed(side)

@@ -50,11 +50,12 @@ def convert(
 ) -> Model:
     with store.installing(name) as folder:
         # PyTorch's copy of the weights is let go before quantising makes its own.
-        network, int8 = _write_graphs(folder, path, lm, tokens, exact, progress), {}
+        network, shape = _write_graphs(folder, path, lm, tokens, exact, progress)
+        int8 = {}
         # onnxruntime runs dynamic int8 only on the CPU.
         if not exact and not gpus():
             (demo,) = joined(mouth_runs(Video(DATA / "demo.mp4"), CropSettings(crops=(FITTED,))))
-            int8 = quantise(folder, Shape(**network.settings["shape"]), demo.crops)
+            int8 = quantise(folder, shape, demo.crops)
         parts = {Path(part).stem: {"used": used, "drift": drift} for part, (used, drift) in int8.items()}
         model = Model(replace(network, settings=network.settings | {"int8": parts}), CALIBRATION, {"terms": terms})
         model.save(folder / store.MODEL_FILE)
@@ -63,7 +64,7 @@ def convert(
 
 def _write_graphs(
     folder: Path, path: Path, lm: Path | None, tokens: Path | None, exact: bool, progress: Progress
-) -> Network:
+) -> tuple[Network, Shape]:
     checkpoint = read_checkpoint(path, tokens)
     recogniser, language = checkpoint.recogniser, language_of(checkpoint.symbols)
     language_model = read_language_model(lm, checkpoint.symbols) if lm else None
@@ -82,6 +83,6 @@ def _write_graphs(
     weights = {n: (w.half() if w.ndim > 1 else w).numpy() for n, w in recogniser.state_dict().items()}
     np.savez(folder / WEIGHTS, allow_pickle=False, **weights)
     progress(4, STAGES)
-    shape, base = asdict(recogniser.shape), Base(folder.name, checkpoint.sha256)
-    settings = {"graphs_version": GRAPHS_VERSION, "shape": shape, "search": asdict(search), "exact": exact}
-    return Network(AVSR, FITTED, checkpoint.symbols, ("tokens", "embedding"), settings, language, base=base)
+    shape, base = recogniser.shape, Base(folder.name, checkpoint.sha256)
+    settings = {"graphs_version": GRAPHS_VERSION, "shape": asdict(shape), "search": asdict(search), "exact": exact}
+    return Network(AVSR, FITTED, checkpoint.symbols, ("tokens", "embedding"), settings, language, base=base), shape

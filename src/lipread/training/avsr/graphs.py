@@ -59,13 +59,12 @@ def encoder_graph(recogniser: Recogniser) -> bytes:
     down, up = map(torch.from_numpy, no_adapter(shape))
     inputs = {"features": (torch.zeros(5, shape.channels[-1]), [0]), "down": (down, [2]), "up": (up, [1])}
     places = torch.zeros(shape.heads, shape.width // shape.heads, len(shape.distances(5)))
-    inputs |= {f"places{block}": (places.clone(), [2]) for block in range(shape.blocks)}
+    inputs |= {name: (places.clone(), [2]) for name in _place_names(shape.blocks)}
     return exported(_Encode(recogniser), inputs, ["embedding", "log_probs", *_names("memory", shape.decoder_blocks)])
 
 
 def places_graph(encoder: Encoder) -> bytes:
-    names = [f"places{block}" for block in range(encoder.shape.blocks)]
-    return exported(_Places(encoder), {"distances": (torch.arange(3), [0])}, names)
+    return exported(_Places(encoder), {"distances": (torch.arange(3), [0])}, _place_names(encoder.shape.blocks))
 
 
 def decoder_graph(recogniser: Recogniser) -> bytes:
@@ -87,6 +86,10 @@ def _step_graph(scorer: Decoder | LanguageModel, blocks: int, heads: int, width:
 
 def _names(kind: str, blocks: int) -> list[str]:
     return [f"{kind}_{part}{block}" for block in range(blocks) for part in ("keys", "values")]
+
+
+def _place_names(blocks: int) -> list[str]:
+    return [f"places{block}" for block in range(blocks)]
 
 
 def _flat(pairs: Sequence[KeysValues]) -> list[Tensor]:

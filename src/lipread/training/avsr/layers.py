@@ -20,6 +20,11 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
 
 
+def causal_mask(length: int, device: torch.device | None = None) -> Tensor:
+    """(length, length): zero where a position may look, which is at itself and those before it."""
+    return torch.full((length, length), -torch.inf, device=device).triu(1)
+
+
 class FeedForward(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()

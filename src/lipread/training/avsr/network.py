@@ -9,6 +9,7 @@ from torch.nn import functional
 from lipread.engines.avsr.settings import Shape
 from lipread.training.avsr.decoder import Decoder
 from lipread.training.avsr.encoder import Encoder
+from lipread.training.avsr.layers import causal_mask
 
 CTC_SHARE, SMOOTHING = 0.3, 0.1
 IGNORED = -1
@@ -30,7 +31,7 @@ class Recogniser(nn.Module):
         end, lengths = self.shape.tokens - 1, [len(sentence) for sentence in sentences]
         rows = [torch.tensor([end, *sentence, end], device=encoded.device) for sentence in sentences]
         tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=IGNORED)
-        mask = encoded.new_full((max(lengths) + 1,) * 2, -torch.inf).triu(1)
+        mask = causal_mask(max(lengths) + 1, encoded.device)
         predicted = self.decoder(tokens[:, :-1].clamp_min(0), mask, self.decoder.memory(encoded))[0]
         attention = functional.cross_entropy(
             predicted.flatten(0, 1), tokens[:, 1:].flatten(), ignore_index=IGNORED, label_smoothing=SMOOTHING

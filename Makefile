@@ -9,11 +9,11 @@ demo: .venv/base
 
 # The tests start the command hundreds of times, and where Python may not write bytecode it would compile it each time.
 # Each worker has one core, and more threads would only spin.
-# The page's tests play video in real time, so they get the machine to themselves.
+# The camera's tests play video in real time, so they get the machine to themselves.
 test: .venv/dev
 	$(BIN)/python -m compileall -q src
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/app --numprocesses 2 --dist loadfile
-	$(BIN)/python -m pytest tests/app
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/app/test_talking.py --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest tests/app/test_talking.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

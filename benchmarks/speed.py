@@ -16,6 +16,7 @@ from synthetic import write_video
 import lipread
 from lipread.corpus.metrics import word_error
 from lipread.reader import HELPED_FROM
+from lipread.training.heap import memory_reused
 from lipread.video.source import Video
 
 TURNS = 25
@@ -142,6 +143,7 @@ def live(data, scratch):
         print(f"WER {way}: {word_error([(' '.join(map(said, clips)), ' '.join(read))]).value:.1%}")
 
 
+@memory_reused()
 def training(data, scratch):
     import peers
     import torch

@@ -16,6 +16,7 @@ from torch import Tensor, distributed, nn
 from lipread.parallel import Progress
 from lipread.training.checkpoints import save_checkpoint
 from lipread.training.devices import distributed_back_end
+from lipread.training.heap import memory_reused
 from lipread.training.threads import Threads
 
 WARM_UP, COOL_DOWN = 0.04, 0.7
@@ -75,6 +76,7 @@ class Loop:
         self.steps, self.seconds = 0, 0.0
         self.curve: Curve = []
 
+    @memory_reused()
     def run(self, budget: Budget, checkpoint: Path, progress: Progress) -> None:
         self._resume(checkpoint)
         began, saved_at = time.monotonic() - self.seconds, self.seconds

@@ -95,7 +95,8 @@ def _reshaped(crops: Tensor, chance: _Chance, settings: AugmentSettings) -> Tens
         chance.normal(settings.drift * 2 / width, 1, 6, 2), (frames, 2), mode="bilinear", align_corners=True
     )
     drift += chance.sometimes(settings.shaken_share) * chance.normal(settings.shake * 2 / width, 1, frames, 2)
-    grid = (place + drift.reshape(windows, frames, 1, 1, 2)).flatten(0, 1)
+    # A row at a time, since PyTorch is slow to broadcast over pairs.
+    grid = (place.flatten(3) + drift.reshape(windows, frames, 1, 2).tile(VIEW_WIDTH)).reshape(-1, *place.shape[2:])
     views = functional.grid_sample(
         crops.reshape(-1, 1, height, width), grid, padding_mode="border", align_corners=False
     )

@@ -54,7 +54,8 @@ class LiveReading:
         self.latest = self._followed(runs)
         if self._marked:
             self._keep(self.latest)
-            return self._read(None, MAX_BACKLOG)
+            held = self._held if self._holding and self.latest and not self._backlog else None
+            return self._read(partial(self._anticipate, held) if held else None, MAX_BACKLOG)
         return self._read(partial(self._faces.push, self.latest) if self.latest else None, MAX_BACKLOG)
 
     def follow(self, pictures: Iterable[Picture]) -> Iterator[Result]:
@@ -85,6 +86,10 @@ class LiveReading:
         for run in runs:
             held = Frames.of_run(run, self._held)
             self._held = held.between(held.stop - (MAX_HELD_FRAMES if self._holding else LEAD_FRAMES), held.stop)
+
+    def _anticipate(self, held: Frames) -> list[Result]:
+        self._method.anticipate(held)
+        return []
 
     def _read(self, work: Callable[[], list[Result]] | None, backlog: int) -> list[Result]:
         if self._method.runner.context is not None:

@@ -34,6 +34,9 @@ class Method:
             outputs = self.runner.outputs(frames.views.view(self.runner.network.crop))
         return self.decoder.decode(frames.views, outputs)
 
+    def anticipate(self, frames: Frames) -> None:
+        self.runner.anticipate(frames.views.view(self.runner.network.crop))
+
     def read_crops(self, views: Views) -> list[Result]:
         """One face's crops from start to end, which a network that does not stream takes as one utterance."""
         if self.runner.context is not None:
@@ -74,11 +77,11 @@ class _Face:
     def __init__(self, method: Method, first: MouthRun, live: bool) -> None:
         self._method, self._live = method, live
         self._stream = FrameStream(method.runner, first.start)
-        # Reading an utterance that then goes on is wasted work, which only a streaming network can afford.
-        quick = live and method.runner.context is not None
-        self._cutter = UtteranceCutter(first.start, method.decoder.pause_frames, method.decoder.max_frames, quick)
+        decoder, self._streams = method.decoder, method.runner.context is not None
+        self._cutter = UtteranceCutter(first.start, decoder.pause_frames, decoder.max_frames, live, self._streams)
         self._stater = Stater(first.face, method.decoder, method.guess)
         self._held: Frames | None = None
+        self._last_read: tuple[range, list[Reading]] = range(0), []
         self.speaking = False
 
     def push(self, run: MouthRun) -> list[Result]:
@@ -100,6 +103,8 @@ class _Face:
         usable = frames if self._live else frames.between(frames.start, stream.settled)
         results = self._read(usable, speaking[: len(usable.views)], run.ended)
         self._held = frames.between(min(self._cutter.done_to, stream.settled), stream.settled)
+        if self._live and speaking[frames.span(self._cutter.done_to, frames.stop)].any():
+            self._method.anticipate(self._held)
         return results
 
     def _read(self, frames: Frames, speaking: Flags, ended: bool) -> list[Result]:
@@ -108,12 +113,19 @@ class _Face:
             if utterance.may_be_prolonged and self._unfinished(utterance):
                 self._cutter.prolong(utterance)
                 continue
-            readings = self._method.readings(utterance.frames)
-            if utterance.tentative and not self._settled(utterance, readings):
+            readings = self._readings(utterance.frames)
+            if utterance.tentative and not (self._streams and self._settled(utterance, readings)):
                 break
             self._cutter.accept(utterance)
             results += self._stater.results(utterance, readings)
         return results
+
+    def _readings(self, frames: Frames) -> list[Reading]:
+        """The same frames are read only once, unless their outputs were provisional."""
+        span = range(frames.start, frames.stop)
+        if self._streams or span != self._last_read[0]:
+            self._last_read = span, self._method.readings(frames)
+        return self._last_read[1]
 
     def _unfinished(self, utterance: Utterance) -> bool:
         outputs = utterance.frames.outputs

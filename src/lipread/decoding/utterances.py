@@ -12,6 +12,8 @@ MARGIN_FRAMES = 10
 LONG_PAUSE_FRAMES = 60
 """How long the rest of an unfinished sentence is waited for."""
 QUICK_PAUSE_FRAMES = 6
+MAX_EARLY_FRAMES = 100
+"""If speech goes on after all, a network that reads this many frames whole is free again before the next pause."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,13 @@ class Utterance:
 
 
 class UtteranceCutter:
-    def __init__(self, start: int, pause_frames: int, max_frames: int, quick: bool) -> None:
-        """With `quick`, an utterance is first offered after a short pause, as tentative."""
-        self._pause, self._max_frames, self._quick = pause_frames, max_frames, quick
+    def __init__(self, start: int, pause_frames: int, max_frames: int, live: bool, streams: bool) -> None:
+        """Live, an utterance is first offered as tentative: after a short pause if the network `streams`, and
+        otherwise once it has all the frames that it will have if the pause lasts."""
+        self._pause, self._max_frames = pause_frames, max_frames
+        self._tail = min(MARGIN_FRAMES, pause_frames // 2 + 1)
+        self._offer_after = QUICK_PAUSE_FRAMES if streams else self._tail
+        self._longest_offered = 0 if not live else max_frames if streams else MAX_EARLY_FRAMES
         self._offered_at = self._bridged_to = -1
         self.done_to = start
         """Frames before this are no longer needed."""
@@ -47,14 +53,11 @@ class UtteranceCutter:
         too_long = stop - start > self._max_frames
         closed = ended or too_long or frames.stop - stop >= (LONG_PAUSE_FRAMES if waiting else self._pause)
         if not closed:
-            if waiting or not self._quick or frames.stop - stop < QUICK_PAUSE_FRAMES or stop == self._offered_at:
+            due = stop - start <= self._longest_offered and frames.stop - stop >= self._offer_after
+            if waiting or not due or stop == self._offered_at:
                 return None
             self._offered_at = stop
-        end = (
-            _quietest_cut(frames, start, self._max_frames)
-            if too_long
-            else stop + min(MARGIN_FRAMES, self._pause // 2 + 1)
-        )
+        end = _quietest_cut(frames, start, self._max_frames) if too_long else stop + self._tail
         may_go_on = closed and not (waiting or too_long or (ended and stop == base + speech[-1][1]))
         span = frames.span(self.done_to, end)
         return Utterance(frames.between(self.done_to, end), speaking[span], not closed, may_go_on)

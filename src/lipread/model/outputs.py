@@ -60,3 +60,7 @@ class Runner(Protocol):
     """How many frames on each side can affect an output. With no bound, it is given whole utterances."""
 
     def outputs(self, crops: Pixels) -> Outputs: ...
+
+    def anticipate(self, crops: Pixels) -> None:
+        """These begin an utterance that is still going on, so any work done on them now is not waited for later."""
+        return

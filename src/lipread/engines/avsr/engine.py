@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from lipread.arrays import Pixels
+from lipread.engines.avsr.anticipation import Anticipation
 from lipread.engines.avsr.graphs import GRAPHS_VERSION, Stepper, graphs_in
 from lipread.engines.avsr.guides import BiasGuide, GrammarGuide, Guide
 from lipread.engines.avsr.outputs import TokenOutputs
@@ -46,9 +47,14 @@ class Engine:
         if not fits or rank > MAX_RANK or (network.symbols, network.crop) != (stored.symbols, stored.crop):
             raise ValueError
         self.graphs = graphs_in(self.folder, self.shape)
+        self._anticipation = Anticipation(self.graphs.features)
+
+    def anticipate(self, crops: Pixels) -> None:
+        self._anticipation.extend(crops)
 
     def outputs(self, crops: Pixels) -> TokenOutputs:
-        return TokenOutputs(self.network.symbols, *self.graphs.encode(self.graphs.features(crops), self.adapter))
+        features = self._anticipation.features(crops)
+        return TokenOutputs(self.network.symbols, *self.graphs.encode(features, self.adapter))
 
     def search(self, outputs: TokenOutputs, guide: Guide) -> list[Hypothesis]:
         language_model = self.graphs.language_model and Stepper(self.graphs.language_model, [])

@@ -1,6 +1,7 @@
 """A converted model's graphs, loaded once however many readers use them."""
 
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -31,10 +32,10 @@ class Graphs:
         self._frontend, self._encoder, self._places = loaded[FRONTEND], loaded[ENCODER], Places(loaded[PLACES], shape)
         self.decoder, self.language_model = loaded[DECODER], loaded.get(LANGUAGE_MODEL)
 
-    def features(self, crops: Pixels | Floats) -> Floats:
-        """(frames, features), from the front end."""
-        inputs = stacks(crops)
-        chunks = (inputs[first : first + CHUNK_FRAMES] for first in range(0, len(inputs), CHUNK_FRAMES))
+    def features(self, crops: Pixels | Floats, frames: Sequence[int] = ()) -> Floats:
+        """(frames, features), from the front end: for these frames, or else for all."""
+        inputs, frames = stacks(crops), frames or range(len(crops))
+        chunks = (inputs[np.array(frames[n : n + CHUNK_FRAMES])] for n in range(0, len(frames), CHUNK_FRAMES))
         return np.concatenate([self._frontend.run(None, {"stacks": np.ascontiguousarray(c)})[0] for c in chunks])
 
     def encode(self, features: Floats, adapter: Adapter) -> tuple[Floats, Floats, list[Floats]]:

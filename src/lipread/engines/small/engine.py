@@ -13,6 +13,7 @@ from lipread.language.grammar import Grammar
 from lipread.language.phonemes import PHONEMES
 from lipread.model.file import Model
 from lipread.model.network import GRAPH, Network
+from lipread.model.outputs import Runner
 from lipread.runtime import session
 
 CHUNK_FRAMES = 400
@@ -29,7 +30,7 @@ def in_chunks(crops: Pixels, context: int) -> Iterator[tuple[Pixels, slice]]:
         yield crops[start - lead : start + CHUNK_FRAMES + context], slice(lead, lead + CHUNK_FRAMES)
 
 
-class Engine:
+class Engine(Runner):
     def __init__(self, network: Network) -> None:
         self.network = network
         self.context = int(network.settings["context"])

@@ -13,7 +13,7 @@ LONG_PAUSE_FRAMES = 60
 """How long the rest of an unfinished sentence is waited for."""
 QUICK_PAUSE_FRAMES = 6
 MAX_EARLY_FRAMES = 100
-"""If speech goes on after all, a network that reads this many frames whole is free again before the next pause."""
+"""If speech goes on after all, reading more than this whole would be likely to hold up the reading that counts."""
 
 
 @dataclass(frozen=True)

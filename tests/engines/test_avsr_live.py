@@ -12,9 +12,9 @@ import lipread
 from lipread.decoding import utterances
 from lipread.decoding.faces import Faces
 from lipread.engines.avsr import anticipation
-from lipread.engines.avsr.anticipation import MIN_FRAMES, REACH, Anticipation
+from lipread.engines.avsr.anticipation import MIN_FRAMES, Anticipation
 from lipread.engines.avsr.graphs import Graphs
-from lipread.engines.avsr.inputs import SIDE, stacks
+from lipread.engines.avsr.inputs import REACH, SIDE, stacks
 from lipread.live import LiveReading
 from lipread.video.picture import Picture
 

@@ -6,9 +6,8 @@ from hashlib import sha256
 import numpy as np
 
 from lipread.arrays import Floats, Pixels
-from lipread.engines.avsr.inputs import STACKED_FRAMES
+from lipread.engines.avsr.inputs import REACH, STACKED_FRAMES
 
-REACH = STACKED_FRAMES // 2
 MIN_FRAMES = 12
 """Fewer are not worth reading the front end's weights for."""
 MAX_KEPT = 2000
@@ -23,9 +22,9 @@ class Anticipation:
 
     def extend(self, crops: Pixels) -> None:
         """The last few are left, since their later neighbours have yet to come."""
-        # Replaced and never changed, since other threads may be reading it.
-        kept = self._kept | self._missing(crops, _keys(crops)[:-REACH], self._kept, MIN_FRAMES)
-        self._kept = dict(list(kept.items())[-MAX_KEPT:])
+        if new := self._missing(crops, _keys(crops)[:-REACH], self._kept, MIN_FRAMES):
+            # Replaced and never changed, since other threads may be reading it.
+            self._kept = dict(list((self._kept | new).items())[-MAX_KEPT:])
 
     def features(self, crops: Pixels) -> Floats:
         keys, kept = _keys(crops), self._kept

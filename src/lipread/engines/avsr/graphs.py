@@ -36,7 +36,7 @@ class Graphs:
         """(frames, features), from the front end: for these frames, or else for all."""
         inputs, frames = stacks(crops), frames or range(len(crops))
         chunks = (inputs[np.array(frames[n : n + CHUNK_FRAMES])] for n in range(0, len(frames), CHUNK_FRAMES))
-        return np.concatenate([self._frontend.run(None, {"stacks": np.ascontiguousarray(c)})[0] for c in chunks])
+        return np.concatenate([self._frontend.run(None, {"stacks": chunk})[0] for chunk in chunks])
 
     def encode(self, features: Floats, adapter: Adapter) -> tuple[Floats, Floats, list[Floats]]:
         """The embedding, CTC's log probabilities, and the keys and values that the decoder attends to."""
